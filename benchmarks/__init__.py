@@ -1,0 +1,1 @@
+"""Speed, memory and accuracy measurements. `scripts/bench` runs them."""

@@ -1,0 +1,39 @@
+"""One gold standard from several raters' moment-to-moment ratings.
+
+Names load on first use, so that ``import raterfuse`` costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from raterfuse.errors import InputError as InputError
+    from raterfuse.fusion import fuse as fuse
+    from raterfuse.metrics import ccc as ccc
+    from raterfuse.ratings import Comparisons as Comparisons
+    from raterfuse.ratings import Corpus as Corpus
+    from raterfuse.ratings import Gold as Gold
+    from raterfuse.ratings import Ratings as Ratings
+    from raterfuse.ratings import Signal as Signal
+
+_HOMES = {
+    "Comparisons": "ratings",
+    "Corpus": "ratings",
+    "Gold": "ratings",
+    "InputError": "errors",
+    "Ratings": "ratings",
+    "Signal": "ratings",
+    "ccc": "metrics",
+    "fuse": "fusion",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'raterfuse' has no attribute {name!r}")
+    return getattr(import_module(f"raterfuse.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(_HOMES)

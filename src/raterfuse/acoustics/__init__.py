@@ -1,0 +1,1 @@
+"""Audio to features on the ratings' clock."""

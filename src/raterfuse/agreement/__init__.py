@@ -1,0 +1,1 @@
+"""Many raters to one number, with intervals and chance levels."""

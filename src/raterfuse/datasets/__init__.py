@@ -1,0 +1,1 @@
+"""One loader a corpus, and the generated demo."""

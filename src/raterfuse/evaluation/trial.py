@@ -1,0 +1,71 @@
+"""What an evaluation is given, and what it gives back."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from raterfuse.dataset import Dataset
+from raterfuse.fusion.method import Method
+from raterfuse.ratings import Gold
+from raterfuse.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, kw_only=True)
+class Split:
+    """Clip names. No participant is in two parts."""
+
+    train: tuple[str, ...]
+    validation: tuple[str, ...] = ()
+    test: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fold:
+    split: Split
+    gold: Mapping[str, Gold]  # of every clip, from raters fitted without the test clips
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """One fusion method applied to one data set."""
+
+    dataset: Dataset  # with the chosen `features` filled in, if anything needs them
+    method: Method
+    gold: Mapping[str, Gold]
+    folds: tuple[Fold, ...]  # one, unless the split is k-fold
+    seed: int = 0
+    cache: Path | None = None  # a folder for `raterfuse.formats.cache`
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """Keys are lower-case ASCII and never hold a user's text; names of clips and raters go in tables.
+
+    The evaluation ``truth`` with the metric ``r`` and the table ``clips`` is stored as ``truth/r`` in
+    ``metrics.json`` and as ``tables/truth/clips.csv``.
+    """
+
+    metrics: Mapping[str, float]
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    curves: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # for the user, such as which input was missing
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation(Settings, ABC):
+    headline: ClassVar[str | None] = None  # the metric that ranks methods; higher is better
+    needs_split: ClassVar[bool] = False
+    needs_features: ClassVar[bool] = False
+
+    def check(self, dataset: Dataset) -> None:
+        """Raise `InputError`, before any job starts, if `dataset` cannot be evaluated in this way."""
+
+    @abstractmethod
+    def evaluate(self, trial: Trial) -> Outcome: ...

@@ -1,0 +1,58 @@
+"""Fusion methods. The method ``name`` is the class ``METHOD`` of the module ``raterfuse.fusion.name``."""
+
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+from raterfuse.errors import require, unknown
+from raterfuse.fusion.method import Method
+from raterfuse.ratings import Corpus, Gold, Ratings
+from raterfuse.settings import configure, defaults
+
+DEFAULT = "consensus"
+
+
+def names() -> list[str]:
+    return [name for name in _modules() if _method_in(name)]
+
+
+def find(name: str) -> type[Method]:
+    method = _method_in(name) if name in _modules() else None
+    if method is None:
+        raise unknown("fusion method", name, names())
+    return method
+
+
+def settings_of(method: Callable[..., Method]) -> dict[str, Any]:
+    """Every setting that `build` takes for `method`, with its default."""
+    return defaults(method)
+
+
+def build(method: str | Callable[..., Method], settings: Mapping[str, Any], prefix: str = "") -> Method:
+    """A method from its name or class, and settings as a user gave them."""
+    return configure(find(method) if isinstance(method, str) else method, settings, prefix)
+
+
+def fuse(corpus: Corpus, method: str | Method = DEFAULT, **settings: Any) -> dict[str, Gold]:
+    """Fit `method` on `corpus`, and return the gold standard of each clip.
+
+    >>> fuse({"clip": Ratings([[1, 2], [3, 4]], rate_hz=1.0)}, "mean")["clip"].values
+    array([2., 3.])
+    """
+    is_corpus = isinstance(corpus, Mapping) and all(isinstance(clip, Ratings) for clip in corpus.values())
+    require(is_corpus, "fuse takes a mapping of clip name to Ratings, such as {'clip': ratings}.")
+    require(corpus, "The corpus has no clip.")
+    if isinstance(method, str):
+        method = build(method, settings)
+    else:
+        require(not settings, "Give settings together with a method's name, or inside the method itself.")
+    return method.fit(corpus).fuse_all(corpus)
+
+
+def _modules() -> list[str]:
+    return [module.name for module in iter_modules(__path__)]
+
+
+def _method_in(module: str) -> type[Method] | None:
+    return getattr(import_module(f"{__name__}.{module}"), "METHOD", None)

@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real ratings, which is not part of the project."""
+    folder = os.environ.get("RATERFUSE_DATA")
+    if not folder:
+        pytest.skip("RATERFUSE_DATA does not name a folder of real ratings")
+    return Path(folder).resolve()
