@@ -1,0 +1,53 @@
+"""A finished job, as the report sees it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from raterfuse.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_NAMES = ("clip", "rater", "other", "participant")  # columns in which "007" and "NA" are names
+
+
+@dataclass(frozen=True, eq=False)
+class LoggedRun:
+    name: str
+    experiment: str
+    config: Mapping[str, Any]  # the resolved config; `choices` holds the name chosen in each group
+    metrics: Mapping[str, float]  # "<evaluation>/<metric>"
+    folder: Path
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        """The job's run.json: dataset, simulated, data_hash, notes, versions. Empty if the folder is gone."""
+        path = self.folder / "run.json"
+        try:
+            return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+        except ValueError as error:
+            raise InputError(f"{path} is damaged ({error}). Run that job again.") from None
+
+    def choice(self, group: str) -> str:
+        return str(self.config.get("choices", {}).get(group))
+
+    def has(self, evaluation: str) -> bool:
+        return evaluation in (self.config.get("evaluation") or {})
+
+    def table(self, evaluation: str, name: str) -> pd.DataFrame | None:
+        """A table that an evaluation returned, or None if it returned no such table."""
+        import pandas as pd
+
+        path = self.folder / "tables" / evaluation / f"{name}.csv"
+        if not path.is_file():
+            return None
+        try:
+            return pd.read_csv(path, converters=dict.fromkeys(_NAMES, str))
+        except ValueError as error:
+            raise InputError(f"{path} is damaged ({error}). Run that job again.") from None

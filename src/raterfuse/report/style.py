@@ -1,0 +1,70 @@
+"""One look for every figure."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Draw: TypeAlias = "Callable[[Figure], object]"
+
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart, and three more.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6b4c9a", "#8c6d31", "#777777")
+INK, MUTED, FAINT = "#1c2430", "#66707d", "#dde1e6"
+GOOD, BAD = COLOURS[0], COLOURS[5]
+WIDTH = 9.0  # inches: the width of a page's column
+
+_RC: dict[Any, Any] = {
+    "text.parse_math": False,  # a rater called "$x$" stays "$x$"
+    "font.size": 9,
+    "font.family": "sans-serif",
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": MUTED,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 9.5,
+    "axes.titlelocation": "left",
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": FAINT,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "lines.linewidth": 1.3,
+    "legend.frameon": False,
+    "savefig.dpi": 150,
+    "svg.fonttype": "none",  # the browser sets the text, so names in any script show
+    "svg.hashsalt": "raterfuse",
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+}
+_UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+def colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
+
+
+def render(draw: Draw, size: tuple[float, float], formats: Sequence[str]) -> dict[str, bytes]:
+    """Let `draw` fill an empty figure of `size` inches, and return it in each format (svg, pdf, png)."""
+    import matplotlib as mpl
+    from matplotlib.figure import Figure
+    from matplotlib.rcsetup import cycler
+
+    images = {}
+    with mpl.rc_context({**_RC, "axes.prop_cycle": cycler(color=COLOURS)}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure = Figure(figsize=size, layout="constrained")
+        draw(figure)
+        for kind in formats:
+            buffer = io.BytesIO()
+            figure.savefig(buffer, format=kind, metadata=_UNDATED.get(kind))
+            images[kind] = buffer.getvalue()
+            figure.set_layout_engine("none")  # laying out is half of the cost, and once is enough
+    return images
