@@ -24,6 +24,7 @@ class Dataset:
     participants: Mapping[str, str] = field(default_factory=dict)
     split: Mapping[str, str] = field(default_factory=dict)  # "train", "validation" or "test"
     self_reports: Mapping[str, float] = field(default_factory=dict)
+    other_changes: Corpus = field(default_factory=dict)  # AffectRank sums of the study's second dimension
     calibration: Ratings | None = None  # a clip whose `stimulus` is the trace that raters had to follow
     account: tuple[str, ...] = ()  # lines for the user: what was read, and what was set aside
 

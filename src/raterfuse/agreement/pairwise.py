@@ -1,4 +1,4 @@
-"""Spearman's rho between every two raters of a clip, and what is built on it. `values` is (raters, samples)."""
+"""Spearman's rho between every two raters of a clip. `values` is (raters, samples)."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
