@@ -1,0 +1,2 @@
+truth:
+  _target_: raterfuse.evaluation.truth.Truth
