@@ -1,12 +1,17 @@
 """Which parts the report has, and in which order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-import pandas as pd
-
-from raterfuse.report.page import Block, Table
+from raterfuse.report.compare import by_data
+from raterfuse.report.page import Block, Section
 from raterfuse.report.runs import LoggedRun
+
+# Each is given the runs of one data set, and returns no block if none of them concerns it.
+PARTS: tuple[Callable[[Sequence[LoggedRun]], list[Block]], ...] = ()
 
 
 def outline(runs: Sequence[LoggedRun]) -> list[Block]:
-    return [Table("runs", "Every run", pd.DataFrame([{"run": run.name, **run.metrics} for run in runs]))]
+    return [
+        Section(group[0].choice("data"), [block for part in PARTS for block in part(group)])
+        for group in by_data(runs)
+    ]

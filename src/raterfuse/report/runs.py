@@ -37,6 +37,23 @@ class LoggedRun:
     def choice(self, group: str) -> str:
         return str(self.config.get("choices", {}).get(group))
 
+    def settings(self, *path: str) -> dict[str, Any]:
+        """The settings below a place in the config, with dots for nesting: ``settings("fusion")``."""
+        node = self.config
+        for key in path:
+            node = node.get(key) or {}
+        flat = {}
+        for key, value in node.items():
+            if isinstance(value, Mapping):
+                flat |= {f"{key}.{inner}": item for inner, item in self.settings(*path, key).items()}
+            elif key != "_target_":
+                flat[key] = value
+        return flat
+
+    def group(self, name: str) -> dict[str, Any]:
+        """A group's choice and its settings, as a user types them: ``split`` and ``split.seed``."""
+        return {name: self.choice(name)} | {f"{name}.{key}": v for key, v in self.settings(name).items()}
+
     def has(self, evaluation: str) -> bool:
         return evaluation in (self.config.get("evaluation") or {})
 
