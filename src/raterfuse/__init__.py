@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from raterfuse.errors import InputError as InputError
     from raterfuse.fusion import fuse as fuse
+    from raterfuse.fusion.em import EM as EM
     from raterfuse.metrics import ccc as ccc
     from raterfuse.ratings import Comparisons as Comparisons
     from raterfuse.ratings import Corpus as Corpus
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Comparisons": "ratings",
     "Corpus": "ratings",
+    "EM": "fusion.em",
     "Gold": "ratings",
     "InputError": "errors",
     "Ratings": "ratings",

@@ -7,6 +7,7 @@ from typing import Any
 
 from raterfuse.errors import require, unknown
 from raterfuse.fusion.method import Method
+from raterfuse.fusion.treatment import Treated, Treatment
 from raterfuse.ratings import Corpus, Gold, Ratings
 from raterfuse.settings import configure, defaults
 
@@ -26,15 +27,22 @@ def find(name: str) -> type[Method]:
 
 def settings_of(method: Callable[..., Method]) -> dict[str, Any]:
     """Every setting that `build` takes for `method`, with its default."""
-    return defaults(method)
+    return defaults(method) | _treatment_of(method)
 
 
 def build(method: str | Callable[..., Method], settings: Mapping[str, Any], prefix: str = "") -> Method:
-    """A method from its name or class, and settings as a user gave them."""
-    return configure(find(method) if isinstance(method, str) else method, settings, prefix)
+    """A method from its name or class, and settings as a user gave them: its own, and a `Treatment`'s."""
+    target = find(method) if isinstance(method, str) else method
+    known, common = settings_of(target), _treatment_of(target)
+    for name in settings:
+        if name not in known:
+            raise unknown("setting", prefix + name, (prefix + key for key in known))
+    built = configure(target, {name: v for name, v in settings.items() if name not in common}, prefix)
+    treatment = configure(Treatment, {name: v for name, v in settings.items() if name in common}, prefix)
+    return built if treatment == Treatment() else Treated(method=built, treatment=treatment)
 
 
-def fuse(corpus: Corpus, method: str | Method = DEFAULT, **settings: Any) -> dict[str, Gold]:
+def fuse(corpus: Corpus, method: str | type[Method] | Method = DEFAULT, **settings: Any) -> dict[str, Gold]:
     """Fit `method` on `corpus`, and return the gold standard of each clip.
 
     >>> fuse({"clip": Ratings([[1, 2], [3, 4]], rate_hz=1.0)}, "mean")["clip"].values
@@ -43,11 +51,17 @@ def fuse(corpus: Corpus, method: str | Method = DEFAULT, **settings: Any) -> dic
     is_corpus = isinstance(corpus, Mapping) and all(isinstance(clip, Ratings) for clip in corpus.values())
     require(is_corpus, "fuse takes a mapping of clip name to Ratings, such as {'clip': ratings}.")
     require(corpus, "The corpus has no clip.")
-    if isinstance(method, str):
+    if isinstance(method, str | type):
         method = build(method, settings)
     else:
-        require(not settings, "Give settings together with a method's name, or inside the method itself.")
+        require(not settings, "Give settings with a method's name or class, or inside the method itself.")
     return method.fit(corpus).fuse_all(corpus)
+
+
+def _treatment_of(method: Callable[..., Method]) -> dict[str, Any]:
+    """The settings common to all methods, less any that `method` has under the same name."""
+    own = defaults(method)
+    return {name: default for name, default in defaults(Treatment).items() if name not in own}
 
 
 def _modules() -> list[str]:

@@ -1,5 +1,6 @@
 """The plain mean of whoever rated each sample."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +25,29 @@ def weighted_mean(values: Array, weights: Array | None = None) -> Array:
 class Mean(PerClip):
     def fuse(self, clip: Ratings) -> Gold:
         return gold_of(clip, weighted_mean(clip.values))
+
+
+@dataclass(frozen=True, kw_only=True)
+class WeightedMean(PerClip):
+    """A mean with one weight for each rater and clip."""
+
+    @abstractmethod
+    def weights(self, values: Array) -> Array:
+        """A weight of 0 or more for each row."""
+
+    def aligned(self, clip: Ratings) -> Array:
+        """The traces that are weighted and averaged."""
+        return clip.values
+
+    def fuse(self, clip: Ratings) -> Gold:
+        values = self.aligned(clip)
+        weights = self.weights(values)
+        notes = tuple(
+            f"Rater {name!r} has no weight, for lack of agreement with the others."
+            for name, weight, rated in zip(clip.raters, weights, clip.rated, strict=True)
+            if weight == 0 and rated.any()
+        )
+        return gold_of(clip, weighted_mean(values, weights), notes=notes)
 
 
 METHOD = Mean

@@ -1,0 +1,168 @@
+"""The stress paper's EM: each rater is a linear filter of the gold standard, plus a bias and noise."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from raterfuse.errors import require
+from raterfuse.fusion.em.gaussian import Gaussian, Rater
+from raterfuse.fusion.em.tape import Tape
+from raterfuse.fusion.mean import weighted_mean
+from raterfuse.fusion.method import Fit, Method, gold_of
+from raterfuse.fusion.selective import Selective
+from raterfuse.fusion.smoothing import savgol_pieces
+from raterfuse.fusion.units import at_rate, back_on, rating_range
+from raterfuse.ratings import Array, Corpus, Gold, Ratings
+from raterfuse.timegrid import bridge
+
+MAX_TAPS = 1001
+MAX_CELLS = 150_000_000  # one clip's samples times taps: 1.2 GB
+_SAVGOL_SAMPLES = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class EM(Method):
+    """Pools what it learns about each rater over the clips. docs/methods.md gives the steps.
+
+    >>> clip = Ratings([[1, 1, 1, 1, 1], [3, 3, 3, 3, 3]], rate_hz=1.0, scale=(1, 5))
+    >>> EM(w_d=1, w_a=0).fit({"clip": clip}).fuse(clip).values.round(6)
+    array([2., 2., 2., 2., 2.])
+    """
+
+    distribution: Literal["gaussian", "skew_normal"] = "gaussian"
+    initialization: Literal["mean", "selective"] = "mean"
+    w_d: float = 6.0  # seconds by which a rater may trail the gold standard
+    w_a: float = 2.0  # seconds by which a rater may run ahead of it
+    max_iter: int = 50
+    tol: float = 5e-4  # stop once a round moves the loss of an average rating by less
+    savgol: bool = True  # smooth after each E-step, as the authors' code does
+    clamp: bool = True  # then keep within the scale, likewise
+    weighted: bool | None = None  # weight raters by 1 / sigma^2; None: only under skew_normal
+    shape: float | None = None  # under skew_normal, one fixed shape for all; None: fit each rater's
+
+    def validate(self) -> None:
+        for name in ("w_d", "w_a", "tol"):
+            require(getattr(self, name) >= 0, f"{name} is {getattr(self, name)}; give 0 or more.")
+        require(self.max_iter >= 1, f"max_iter is {self.max_iter}; give 1 or more.")
+        require(abs(self.shape or 0) <= 1000, f"shape is {self.shape}; give a value from -1000 to 1000.")
+
+    def fit(self, corpus: Corpus) -> EMFit:
+        clips = [clip for clip in corpus.values() if clip.rated.any()]
+        require(clips, "No clip has a rating, so there is nothing to fit.")
+        rate_hz, span = min(clip.rate_hz for clip in clips), rating_range(clips)
+        active = {
+            name for clip in clips for name, row in zip(clip.raters, clip.rated, strict=True) if row.any()
+        }
+        tape, noise = self.tape(clips, rate_hz, span, len(active)), self.noise()
+        identity = Rater(taps=tuple((self.lags(rate_hz) == 0).astype(float).tolist()))
+        gold, raters = tape.start, [identity] * len(tape.tracks)
+        losses: list[float] = []
+        converged = False
+        while len(losses) < self.max_iter and not converged:
+            raters = noise.maximize(tape, gold, raters)
+            gold = self.smooth(tape, noise.expect(tape, gold, raters))
+            gold = gold.clip(0, 1) if self.clamp else gold
+            losses.append(noise.loss(tape, gold, raters))
+            converged = len(losses) > 1 and abs(losses[-1] - losses[-2]) < self.tol
+        named = {track.rater: rater for track, rater in zip(tape.tracks, raters, strict=True)}
+        return EMFit(
+            settings=self, raters=named, rate_hz=rate_hz, span=span, losses=tuple(losses), converged=converged
+        )
+
+    def noise(self) -> Gaussian:
+        if self.distribution == "gaussian":
+            return Gaussian(weighted=bool(self.weighted))
+        from raterfuse.fusion.em.skew import SkewNormal
+
+        return SkewNormal(weighted=self.weighted is not False, shape=self.shape)
+
+    def lags(self, rate_hz: float) -> Array:
+        """The lag of each tap in seconds, from `w_d` down to minus `w_a`."""
+        behind, ahead = self._reach(rate_hz)
+        return np.arange(behind, -ahead - 1, -1) / rate_hz
+
+    def tape(self, clips: Sequence[Ratings], rate_hz: float, span: tuple[float, float], panel: int) -> Tape:
+        behind, ahead = self._reach(rate_hz)
+        taps, longest_s = behind + ahead + 1, max(clip.duration_s for clip in clips)
+        require(
+            taps <= MAX_TAPS and taps * longest_s * rate_hz <= MAX_CELLS,
+            f"em would need {taps} taps on a clip of {longest_s:g} s at {rate_hz:g} Hz, which is past its "
+            "limit. Lower the rate (data.rate_hz), or shorten w_d and w_a.",
+        )
+        units, starts = [], []
+        for clip in clips:
+            low, high = clip.scale or span
+            values = (at_rate(clip, rate_hz).values - low) / (high - low)
+            units.append(Ratings(values, raters=clip.raters, rate_hz=rate_hz))
+            chosen = Selective().weights(values) if self.initialization == "selective" else None
+            starts.append(np.nan_to_num(bridge(weighted_mean(values, chosen))))
+        return Tape(units, starts, behind, ahead, panel)
+
+    def smooth(self, tape: Tape, gold: Array) -> Array:
+        if not self.savgol:
+            return gold
+        return savgol_pieces(gold, tape.firsts, tape.stops, _SAVGOL_SAMPLES) * tape.inside
+
+    def _reach(self, rate_hz: float) -> tuple[int, int]:
+        return int(self.w_d * rate_hz + 0.5), int(self.w_a * rate_hz + 0.5)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EMFit(Fit):
+    settings: EM
+    raters: dict[str, Rater]
+    rate_hz: float  # of the taps
+    span: tuple[float, float]  # the training ratings' range, which stands in for a missing scale
+    losses: tuple[float, ...]
+    converged: bool  # False where the rounds merely ran out
+
+    def fuse(self, clip: Ratings) -> Gold:
+        return self.fuse_all({"": clip})[""]
+
+    def fuse_all(self, corpus: Corpus) -> dict[str, Gold]:
+        """One E-step with the fitted raters."""
+        if not corpus:
+            return {}
+        tape = self.settings.tape(list(corpus.values()), self.rate_hz, self.span, len(self.raters))
+        typical = self._typical()
+        raters = [self.raters.get(track.rater, typical) for track in tape.tracks]
+        gold = self.settings.noise().expect(tape, tape.start, raters, final=True) if raters else tape.start
+        traces = tape.split(self.settings.smooth(tape, gold))
+        return {name: self._gold(corpus[name], trace) for name, trace in zip(corpus, traces, strict=True)}
+
+    def filters(self) -> dict[str, tuple[Array, Array]]:
+        lags = self.settings.lags(self.rate_hz)[::-1]
+        return {name: (lags, np.array(rater.taps[::-1])) for name, rater in self.raters.items()}
+
+    def curves(self) -> dict[str, tuple[float, ...]]:
+        return {"loss": self.losses}
+
+    def _typical(self) -> Rater:
+        known, noise = self.raters.values(), self.settings.noise()
+        return Rater(
+            taps=tuple(np.mean([rater.taps for rater in known], axis=0).tolist()),
+            bias=float(np.mean([rater.bias + noise.mean_error(rater) for rater in known])),
+            sigma=max(rater.sigma for rater in known),
+        )
+
+    def _gold(self, clip: Ratings, trace: Array) -> Gold:
+        low, high = clip.scale or self.span
+        values = low + (high - low) * trace
+        if self.settings.clamp and clip.scale is None:
+            # A new clip may go beyond the training ratings, whose range is no bound.
+            values = values.clip(np.nanmin(clip.values, initial=low), np.nanmax(clip.values, initial=high))
+        notes = [
+            f"Rater {name!r} was not in the training clips, and is taken to be like the average rater."
+            for name, row in zip(clip.raters, clip.rated, strict=True)
+            if name not in self.raters and row.any()
+        ]
+        if clip.rate_hz != self.rate_hz:
+            notes.append(f"The clip was fused at {self.rate_hz:g} Hz, the rate of the fitted filters.")
+        return gold_of(clip, back_on(clip, values, self.rate_hz), notes=tuple(notes))
+
+
+METHOD = EM

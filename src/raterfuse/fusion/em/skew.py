@@ -1,0 +1,131 @@
+"""The steps of EM under skew-normal noise.
+
+A rating with the error ``e`` costs ``log s + e^2 / (2 s^2) - log(2 Phi(shape e / s))``. That is convex in
+the gold standard and in the taps, so Newton's method replaces the paper's gradient descent.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import erfcx, log_ndtr
+
+from raterfuse.fusion.em.gaussian import Gaussian, Rater
+from raterfuse.fusion.em.tape import Tape, Track
+from raterfuse.ratings import Array
+
+MAX_SHAPE = 20.0  # the likelihood of a one-sided sample rises for ever with the shape
+_HALF_NORMAL_MEAN = np.sqrt(2 / np.pi)
+_BINS = 512  # three numbers are fitted to the errors, and a fine histogram holds all that they need
+_FINAL_STEPS, _FINAL_TOLERANCE = 50, 1e-7
+
+
+@dataclass(frozen=True, kw_only=True)
+class SkewNormal(Gaussian):
+    shape: float | None  # None: fitted for each rater
+
+    def expect(self, tape: Tape, gold: Array, raters: Sequence[Rater], *, final: bool = False) -> Array:
+        """Newton's method. While fitting, one step a round is enough, since the next round goes on."""
+        panel = list(zip(tape.tracks, raters, self._weights(raters), strict=True))
+        taps = [np.array(rater.taps) for rater in raters]
+
+        def cost(trace: Array) -> float:
+            total = tape.pull @ (trace - tape.start) ** 2 / 2
+            for track, rater, weight in panel:
+                errors = rater.errors(track, tape.seen(track, trace))
+                total += weight * rater.sigma**2 * self._misfit(rater, track, errors)
+            return float(total)
+
+        for _ in range(_FINAL_STEPS if final else 1):
+            weights, targets = [], []
+            for track, rater, weight in panel:
+                errors = rater.errors(track, tape.seen(track, gold))
+                slope, curvature = _derivatives(rater, errors)
+                weights.append(weight * curvature * track.rated)
+                targets.append(track.values - rater.bias - errors + slope / curvature)
+            step = _descent(cost, gold, tape.solve(taps, weights, targets, steady=False) - gold)
+            gold = gold + step
+            if np.abs(step).max() < _FINAL_TOLERANCE:
+                break
+        return gold
+
+    def mean_error(self, rater: Rater) -> float:
+        return rater.sigma * _standard_mean(rater.shape)
+
+    def _misfit(self, rater: Rater, track: Track, errors: Array) -> float:
+        skew = (log_ndtr(errors * (rater.shape / rater.sigma)) + np.log(2)) @ track.rated
+        return super()._misfit(rater, track, errors) - float(skew)
+
+    def _filter_step(self, rater: Rater, track: Track, seen: Array, errors: Array) -> Array:
+        # Over many ratings the curvature averages out, so its mean stands in for each rating's own.
+        slope, curvature = _derivatives(rater, errors)
+        working = slope * track.rated * track.count / (curvature @ track.rated)
+
+        def cost(step: Array) -> float:
+            return self._misfit(rater, track, errors - np.correlate(seen, step) * track.rated)
+
+        return _descent(cost, np.zeros(len(rater.taps)), super()._filter_step(rater, track, seen, working))
+
+    def _noise(self, errors: Array, floor: float) -> tuple[float, float, float]:
+        mean, spread, _ = super()._noise(errors, floor)
+        z = (errors - mean) / spread
+        bins = ((z - z.min()) * (_BINS / max(np.ptp(z), 1e-9))).astype(np.intp)
+        counts = np.bincount(bins)
+        points, shares = np.bincount(bins, z)[counts > 0] / counts[counts > 0], counts[counts > 0] / len(z)
+        variance = z.var()
+
+        def cost(parameters: Array) -> tuple[float, Array]:
+            location, log_scale, shape = parameters
+            scale = np.exp(log_scale)
+            u, square = (points - location) / scale, (variance + location**2) / scale**2
+            ratio = shares * _mills(shape * u)
+            gradient = [location / scale**2 + shape * ratio.sum() / scale, 1 - square + shape * ratio @ u]
+            return log_scale + square / 2 - shares @ log_ndtr(shape * u), np.array([*gradient, -ratio @ u])
+
+        # From the moments: a shape of 0 is a stationary point, which no search would leave.
+        shape = _shape_for(z * z @ z / len(z)) if self.shape is None else self.shape
+        scale = 1 / np.sqrt(1 - _standard_mean(shape) ** 2)
+        shapes = (-MAX_SHAPE, MAX_SHAPE) if self.shape is None else (shape, shape)
+        location, log_scale, shape = minimize(
+            cost,
+            [-scale * _standard_mean(shape), np.log(scale), shape],
+            jac=True,
+            method="L-BFGS-B",
+            bounds=[(-10, 10), (np.log(floor / spread), 3), shapes],
+            options={"ftol": 1e-12, "gtol": 1e-7},
+        ).x
+        return float(mean + spread * location), float(spread * np.exp(log_scale)), float(shape)
+
+
+def _derivatives(rater: Rater, errors: Array) -> tuple[Array, Array]:
+    """The first and second derivative of a rating's cost by its error, both times sigma squared."""
+    x = errors * (rater.shape / rater.sigma)
+    ratio = _mills(x)
+    return errors - rater.shape * rater.sigma * ratio, 1 + rater.shape**2 * (ratio * (x + ratio)).clip(0, 1)
+
+
+def _mills(x: Array) -> Array:
+    """``phi(x) / Phi(x)``, without underflow in either tail."""
+    return _HALF_NORMAL_MEAN / erfcx(-x / np.sqrt(2))
+
+
+def _descent(cost: Callable[[Array], float], start: Array, step: Array) -> Array:
+    """`step`, halved until it does not raise the cost."""
+    before = cost(start)
+    for _ in range(30):
+        if cost(start + step) <= before + 1e-12 * abs(before):
+            return step
+        step = step / 2
+    return np.zeros_like(step)
+
+
+def _standard_mean(shape: float) -> float:
+    return float(_HALF_NORMAL_MEAN * shape / np.hypot(1, shape))
+
+
+def _shape_for(skewness: float) -> float:
+    """The shape that has this skewness, kept short of the largest that a skew-normal can have."""
+    odds = np.cbrt(2 * np.clip(skewness, -0.95, 0.95) / (4 - np.pi))
+    delta = odds / np.hypot(1, odds) / _HALF_NORMAL_MEAN
+    return float(delta / np.sqrt(1 - delta**2))

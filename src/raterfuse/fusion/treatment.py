@@ -1,0 +1,112 @@
+"""Steps before and after fusing, which `raterfuse.fusion.build` offers for every method."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from raterfuse.errors import require
+from raterfuse.fusion.method import Fit, Method
+from raterfuse.fusion.smoothing import box, savgol
+from raterfuse.metrics import is_flat
+from raterfuse.ratings import Array, Corpus, Gold, Ratings
+from raterfuse.settings import Settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Norm:
+    """Takes a rater's mean and spread to the panel's: ``offset + gain * rating``."""
+
+    offset: float = 0.0
+    gain: float = 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Treatment(Settings):
+    smooth_before_s: float = 0.0  # a cubic Savitzky-Golay filter this long, on each rater's trace
+    standardize: Literal["none", "clip", "corpus"] = "none"  # over what a rater's mean and spread are taken
+    smooth_after_s: float = 0.0  # a moving average this long, on the gold standard
+
+    def validate(self) -> None:
+        for name in ("smooth_before_s", "smooth_after_s"):
+            require(getattr(self, name) >= 0, f"{name} is {getattr(self, name)}; give 0 or more seconds.")
+
+    def before(self, clip: Ratings, norms: dict[str, Norm]) -> Ratings:
+        """`norms` are those of the corpus. A rater who has none there gets the clip's."""
+        if self.smooth_before_s:
+            window = 2 * int(min(self.smooth_before_s * clip.rate_hz, clip.samples) / 2) + 1
+            smooth = np.array([savgol(trace, window) for trace in clip.values])
+            clip = replace(clip, values=smooth.clip(*clip.scale) if clip.scale else smooth)
+        if self.standardize == "none":
+            return clip
+        known = _norms([clip]) | norms
+        rows = [known.get(name, Norm()) for name in clip.raters]
+        values = np.array([n.offset + n.gain * trace for n, trace in zip(rows, clip.values, strict=True)])
+        return replace(clip, values=values, scale=None)  # a stretched trace may leave the scale
+
+    def after(self, clip: Ratings, gold: Gold) -> Gold:
+        def finished(trace: Array) -> Array:
+            smooth = box(trace, self.smooth_after_s * gold.rate_hz)
+            return smooth.clip(*clip.scale) if clip.scale else smooth
+
+        lower, upper = (None if edge is None else finished(edge) for edge in (gold.lower, gold.upper))
+        return replace(gold, values=finished(gold.values), lower=lower, upper=upper)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Treated(Method):
+    method: Method
+    treatment: Treatment
+
+    @property
+    def needs_stimulus(self) -> bool:
+        return self.method.needs_stimulus
+
+    def fit(self, corpus: Corpus) -> TreatedFit:
+        norms = {}
+        if self.treatment.standardize == "corpus":
+            smoothing = replace(self.treatment, standardize="none")
+            norms = _norms(smoothing.before(clip, {}) for clip in corpus.values())
+        fit = self.method.fit({name: self.treatment.before(clip, norms) for name, clip in corpus.items()})
+        return TreatedFit(fit=fit, treatment=self.treatment, norms=norms)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreatedFit(Fit):
+    fit: Fit
+    treatment: Treatment
+    norms: dict[str, Norm]
+
+    def fuse(self, clip: Ratings) -> Gold:
+        return self.fuse_all({"clip": clip})["clip"]
+
+    def fuse_all(self, corpus: Corpus) -> dict[str, Gold]:
+        golds = self.fit.fuse_all({name: self.treatment.before(c, self.norms) for name, c in corpus.items()})
+        return {name: self.treatment.after(corpus[name], gold) for name, gold in golds.items()}
+
+    def filters(self) -> dict[str, tuple[Array, Array]]:
+        return self.fit.filters()
+
+    def curves(self) -> dict[str, tuple[float, ...]]:
+        return self.fit.curves()
+
+
+def _norms(clips: Iterable[Ratings]) -> dict[str, Norm]:
+    """Z-scores, put back on the average rater's mean and spread so that the result keeps its scale."""
+    pieces = defaultdict(list)
+    for clip in clips:
+        for name, trace, rated in zip(clip.raters, clip.values, clip.rated, strict=True):
+            if rated.any():
+                pieces[name].append(trace[rated])
+    if not pieces:
+        return {}
+    traces = [np.concatenate(parts) for parts in pieces.values()]
+    means = np.array([trace.mean() for trace in traces])
+    spreads = np.array([0.0 if is_flat(trace) else trace.std() for trace in traces])
+    gains = np.divide(spreads.mean(), spreads, out=np.ones(len(traces)), where=spreads > 0)
+    offsets = means.mean() - gains * means
+    return {n: Norm(offset=float(o), gain=float(g)) for n, o, g in zip(pieces, offsets, gains, strict=True)}

@@ -1,0 +1,30 @@
+"""Ratings into the units that a method works in, and its result back into the user's."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from raterfuse.ratings import Array, Ratings
+from raterfuse.timegrid import resample
+
+
+def rating_range(clips: Iterable[Ratings]) -> tuple[float, float]:
+    """The lowest and the highest rating. Where all are equal, a range of 1 around them."""
+    low, high = np.inf, -np.inf
+    for clip in clips:
+        low, high = np.nanmin(clip.values, initial=low), np.nanmax(clip.values, initial=high)
+    if low > high:
+        return 0.0, 1.0
+    return (float(low), float(high)) if high > low else (float(low) - 0.5, float(low) + 0.5)
+
+
+def at_rate(clip: Ratings, rate_hz: float) -> Ratings:
+    return clip if clip.rate_hz == rate_hz else resample(clip, rate_hz)
+
+
+def back_on(clip: Ratings, trace: Array, rate_hz: float) -> Array:
+    """A trace without gaps, which starts with `clip` but runs at `rate_hz`, on the samples of `clip`."""
+    if clip.rate_hz == rate_hz:
+        return trace
+    middles = (np.arange(clip.samples) + 0.5) / clip.rate_hz
+    return np.interp(middles, (np.arange(len(trace)) + 0.5) / rate_hz, trace)
