@@ -64,6 +64,10 @@ class Evaluation(Settings, ABC):
     needs_split: ClassVar[bool] = False
     needs_features: ClassVar[bool] = False
 
+    def uses_features(self, dataset: Dataset) -> bool:
+        """Whether to extract features for this data set. Override it where they are optional."""
+        return self.needs_features
+
     def check(self, dataset: Dataset) -> None:
         """Raise `InputError`, before any job starts, if `dataset` cannot be evaluated in this way."""
 
