@@ -13,6 +13,11 @@ from raterfuse.timegrid import hold
 SOURCE_HZ = 10.0
 RATERS = tuple(f"ann{number}" for number in range(1, 11))
 FOLDER = Path("data/green")  # where `raterfuse download` puts the files
+SOURCE = (
+    "https://raw.githubusercontent.com/brandon-m-booth/2016_continuous_annotations/"
+    "d2110a0872e8c0f99ed6a3bb08f580b38db3c7bd/"
+)
+CHECKSUMS = Path(__file__).with_suffix(".sha256")
 
 
 def files(task: str) -> dict[str, str]:
