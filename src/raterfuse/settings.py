@@ -2,9 +2,11 @@
 
 import inspect
 import math
+import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import MISSING, dataclass, fields, is_dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from raterfuse.errors import InputError, require, unknown
@@ -33,7 +35,11 @@ class Settings:
 def defaults(target: Callable[..., Any]) -> dict[str, Any]:
     """Each setting that `target` takes, with its default or ``inspect.Parameter.empty``."""
     parameters = inspect.signature(target).parameters.values()
-    return {p.name: p.default for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+    found = {p.name: p.default for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+    for field in fields(target) if is_dataclass(target) else ():
+        if field.init and field.default_factory is not MISSING:
+            found[field.name] = field.default_factory()
+    return found
 
 
 def configure(target: Callable[..., T], settings: Mapping[str, Any], prefix: str = "") -> T:
@@ -41,6 +47,11 @@ def configure(target: Callable[..., T], settings: Mapping[str, Any], prefix: str
 
     `prefix` is how the user spells the group, such as ``"fusion."``.
     """
+    return target(**checked(target, settings, prefix))
+
+
+def checked(target: Callable[..., Any], settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """`settings` in the types that `target` asks for."""
     known = defaults(target)
     for name in settings:
         if name not in known:
@@ -49,7 +60,7 @@ def configure(target: Callable[..., T], settings: Mapping[str, Any], prefix: str
         given = name in settings or default is not inspect.Parameter.empty
         require(given, f"{prefix}{name} has no value; set it with {prefix}{name}=...")
     hints = _hints(target)
-    return target(**{name: _convert(prefix + name, v, hints.get(name, Any)) for name, v in settings.items()})
+    return {name: _convert(prefix + name, value, hints.get(name, Any)) for name, value in settings.items()}
 
 
 @cache
@@ -64,10 +75,12 @@ def _convert(name: str, value: Any, hint: Any) -> Any:
     from pydantic import ValidationError
 
     try:
-        return _adapter(hint).validate_python((value,))[0]
+        converted = _adapter(hint).validate_python((value,))[0]
     except ValidationError as error:
         reason = error.errors()[0]["msg"]
         raise InputError(f"{name} cannot be {value!r}: {reason[0].lower()}{reason[1:]}.") from None
+    # A shell leaves the tilde of key=~/folder alone.
+    return Path(os.path.expanduser(converted)) if isinstance(converted, Path) else converted  # noqa: PTH111
 
 
 @cache
