@@ -1,0 +1,2 @@
+association:
+  _target_: raterfuse.physiology.association.Association

@@ -1,0 +1,2 @@
+corpus:
+  _target_: raterfuse.evaluation.corpus.Profile

@@ -1,0 +1,1 @@
+"""Signs of stress that do not come from the raters: skin conductance and self-reports."""
