@@ -7,6 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from raterfuse.agreement.correlation import mean_ccc as mean_ccc
+    from raterfuse.agreement.correlation import mean_spearman as mean_spearman
+    from raterfuse.agreement.differential import (
+        signed_differential_agreement as signed_differential_agreement,
+    )
+    from raterfuse.agreement.icc import cronbach_alpha as cronbach_alpha
+    from raterfuse.agreement.icc import icc as icc
+    from raterfuse.agreement.krippendorff import krippendorff_alpha as krippendorff_alpha
+    from raterfuse.agreement.summary import measure_agreement as measure_agreement
     from raterfuse.errors import InputError as InputError
     from raterfuse.fusion import fuse as fuse
     from raterfuse.fusion.em import EM as EM
@@ -26,7 +35,14 @@ _HOMES = {
     "Ratings": "ratings",
     "Signal": "ratings",
     "ccc": "metrics",
+    "cronbach_alpha": "agreement.icc",
     "fuse": "fusion",
+    "icc": "agreement.icc",
+    "krippendorff_alpha": "agreement.krippendorff",
+    "mean_ccc": "agreement.correlation",
+    "mean_spearman": "agreement.correlation",
+    "measure_agreement": "agreement.summary",
+    "signed_differential_agreement": "agreement.differential",
 }
 __all__ = list(_HOMES)
 

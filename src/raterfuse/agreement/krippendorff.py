@@ -1,0 +1,174 @@
+"""Krippendorff's alpha at every level of measurement, with no value-by-value matrix."""
+
+from functools import cached_property
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from raterfuse.agreement.statistic import (
+    ROUNDING,
+    WHOLE,
+    Panel,
+    Statistic,
+    Sums,
+    centred_ranks,
+    codes,
+    tabulate,
+    values_of,
+)
+from raterfuse.errors import require, unknown
+from raterfuse.ratings import Array
+
+Level: TypeAlias = Literal["nominal", "ordinal", "interval", "ratio"]
+
+_SMALL_TABLE = 256  # distinct values up to which a table of their distances is the fastest way
+_STEP = 0.25  # of the quadrature in `ratio_distances`; its error is about exp(-pi^2 / step)
+
+
+def krippendorff_alpha(values: Panel, level: Level = "interval") -> float:
+    """Krippendorff's (2011) alpha: ``1 - observed disagreement / expected disagreement``.
+
+    `values` is (raters, samples), with NaN for not rated. The result is NaN if no sample has two
+    raters, or if all values are equal. Memory is linear in the number of values at every level.
+
+    >>> krippendorff_alpha([[1, 2, 3, 3], [1, 2, 3, 3]], level="ordinal")
+    1.0
+    """
+    if level not in LEVELS:
+        raise unknown("level", str(level), get_args(Level))
+    return float(LEVELS[level](values_of(values)).values()[0])
+
+
+class Interval(Statistic):
+    """The squared differences within a group of values follow from their sum and their sum of squares."""
+
+    names = ("alpha_interval",)
+
+    def sums(self, traces: Array, span: slice) -> Sums:
+        raters = self.per_sample(span)
+        total, squares = traces.sum(axis=-2), np.einsum("...rt,...rt->...t", traces, traces)
+        observed = (raters * squares - total * total) @ (1 / (raters - 1))
+        return observed, raters.sum(), total.sum(axis=-1), squares.sum(axis=-1)
+
+    def finish(self, *sums: Any) -> tuple[Any, ...]:
+        observed, count, total, squares = sums
+        expected = count * squares - total * total
+        return (
+            np.where(expected > ROUNDING * count * squares, 1 - (count - 1) * observed / expected, np.nan),
+        )
+
+
+class Ordinal(Interval):
+    """Krippendorff's ordinal distance between two values is the difference of their mid-ranks."""
+
+    names = ("alpha_ordinal",)
+
+    def prepare(self, values: Array) -> Array:
+        return centred_ranks(values)
+
+
+class Nominal(Statistic):
+    """`traces` holds each value's place among the distinct values, from 1."""
+
+    names = ("alpha_nominal",)
+
+    def prepare(self, values: Array) -> NDArray[Any]:
+        self.levels, self.counts = tabulate(values)
+        self.to_all = self.distances_to_all()
+        return codes(values, self.levels, self.counts)
+
+    def distance(self, a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
+        return a != b
+
+    def compared(self, places: NDArray[Any]) -> NDArray[Any]:
+        """What `distance` takes, for values at these places."""
+        return places
+
+    def distances_to_all(self) -> Array:
+        """For each distinct value, the sum of its distances to all values."""
+        return (self.counts.sum() - self.counts).astype(np.float64)
+
+    def sums(self, traces: NDArray[Any], span: slice) -> Sums:
+        raters = self.per_sample(span)
+        by_table = len(self.levels) <= min(len(self.rated), _SMALL_TABLE)
+        within = self._by_table(traces) if by_table else self._by_pairs(traces, span)
+        expected = self.counts @ self.to_all if span is WHOLE else self._expected[span].sum()
+        return within @ (1 / (raters - 1)), raters.sum(), expected
+
+    def finish(self, *sums: Any) -> tuple[Any, ...]:
+        observed, count, expected = sums
+        # A resample's values are compared with those of the whole panel. The expected disagreement is
+        # quadratic in the counts, so the change that this gives is applied twice: right to first order.
+        expected = expected * expected / (self.counts @ self.to_all)
+        return (1 - (count - 1) * observed / expected,)
+
+    @cached_property
+    def _expected(self) -> Array:
+        return np.append(0.0, self.to_all).take(self.traces).sum(axis=0)
+
+    def _by_table(self, traces: NDArray[Any]) -> Array:
+        places = np.arange(1, len(self.levels) + 1, dtype=traces.dtype)
+        kind = np.min_scalar_type(len(self.rated))
+        counts = np.stack([(traces == place).sum(axis=-2, dtype=kind) for place in places], -2, dtype=float)
+        compared = self.compared(places)
+        return np.einsum("...vt,...vt->...t", self.distance(compared[:, None], compared) @ counts, counts)
+
+    def _by_pairs(self, traces: NDArray[Any], span: slice) -> Array:
+        compared, rated = self.compared(traces), self.rated[:, span]
+        total = np.zeros(traces[..., 0, :].shape)
+        for row in range(1, len(rated)):
+            distances = self.distance(compared[..., :row, :], compared[..., row : row + 1, :])
+            if not self.complete:
+                distances *= rated[:row] & rated[row]
+            total += distances.sum(
+                axis=-2, dtype=np.min_scalar_type(row) if distances.dtype == bool else None
+            )
+        return 2 * total
+
+
+class Ratio(Nominal):
+    names = ("alpha_ratio",)
+
+    def distance(self, a: Array, b: Array) -> Array:
+        share = (a - b) / np.maximum(a + b, np.finfo(np.float64).tiny)
+        return share * share
+
+    def compared(self, places: NDArray[Any]) -> Array:
+        return np.concatenate(([0.0], self.levels)).take(places)
+
+    def distances_to_all(self) -> Array:
+        lowest = self.levels[0]
+        require(
+            lowest >= 0, f"The ratio level has no negative values, but there is {lowest:g}. Use interval."
+        )
+        if len(self.levels) <= _SMALL_TABLE:
+            return self.distance(self.levels[:, None], self.levels) @ self.counts
+        return ratio_distances(self.levels, self.counts)
+
+
+LEVELS: dict[str, type[Statistic]] = {
+    "nominal": Nominal,
+    "ordinal": Ordinal,
+    "interval": Interval,
+    "ratio": Ratio,
+}
+
+
+def ratio_distances(levels: Array, counts: NDArray[np.intp]) -> Array:
+    """For each of the sorted `levels` a, the sum over all b of ``count(b) ((a - b) / (a + b))^2``.
+
+    ``1 / (a + b)^2`` is the integral of ``t exp(-t a) exp(-t b)`` over t. Under the integral a and b
+    separate, so the time is linear in the number of levels, and not quadratic.
+    """
+    total = np.zeros(len(levels))
+    smallest = max(levels[levels > 0][0], 1e-290)
+    for t in np.exp(np.arange(-16 - np.log(levels[-1]), 4 - np.log(smallest), _STEP)):
+        alive = levels.searchsorted(60 / t)  # beyond this the integrand has died away
+        decay = np.exp(-t * levels[:alive])
+        weights = decay * counts[:alive]
+        if not (mass := weights.sum()):
+            continue
+        apart = np.square(t * (levels[:alive] - weights @ levels[:alive] / mass))
+        total[:alive] += decay * (mass * apart + weights @ apart)
+    return _STEP * total

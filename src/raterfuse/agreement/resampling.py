@@ -1,0 +1,100 @@
+"""Chance levels from circular shifts, and intervals from a block bootstrap.
+
+Samples of a slow trace are far from independent. Both methods keep runs of samples together.
+"""
+
+import numpy as np
+
+from raterfuse.agreement.statistic import WHOLE, Statistic
+from raterfuse.ratings import Array
+
+BLOCKS = 8  # few and long, so that a block outlasts the raters' memory even in a short clip
+_BATCH = 2**17  # values that are worked on at once: what fits the processor's cache
+
+
+def shifted(statistic: Statistic, draws: int, rng: np.random.Generator) -> Array:
+    """The statistic, as (names, draws), with each rater's trace rotated by a random number of samples.
+
+    A trace turns within the samples that its rater has, so that gaps and overlaps stay as they are.
+    """
+    traces, rated = statistic.traces, statistic.rated
+    raters, samples = traces.shape
+    lengths = rated.sum(axis=1)
+    shifts = rng.integers(0, lengths, (draws, raters))
+    # Each row holds its trace twice and then zeros, which is where the gaps read from.
+    ring = np.zeros((raters, 3 * samples), dtype=traces.dtype)
+    if statistic.complete:
+        ring[:, :samples] = ring[:, samples : 2 * samples] = traces
+        windows = np.lib.stride_tricks.sliding_window_view(ring, samples, axis=1)
+    else:
+        ring[np.arange(3 * samples) < 2 * lengths[:, None]] = np.tile(traces, 2)[np.tile(rated, 2)]
+        places = np.where(rated, rated.cumsum(axis=1) - 1, 2 * samples) + 3 * samples * np.c_[:raters]
+
+    results = []
+    for batch in _batches(draws, raters * max(raters, samples)):
+        turns = shifts[batch]
+        moved = (
+            windows[np.arange(raters), turns] if statistic.complete else ring.take(places + turns[..., None])
+        )
+        results.append(statistic.of(statistic.sums(moved, WHOLE)))
+    return np.concatenate(results, axis=1)
+
+
+def resampled(statistic: Statistic, draws: int, rng: np.random.Generator) -> Array:
+    """Errors of the statistic, as (names, draws), from resampling blocks of time. NaN if it is too short."""
+    raters, samples = statistic.traces.shape
+    if samples < BLOCKS:
+        return np.full((len(statistic.names), draws), np.nan)
+    edges = np.arange(BLOCKS + 1) * samples // BLOCKS
+    spans = map(slice, edges[:-1], edges[1:])
+    blocks = [statistic.sums(statistic.traces[:, span], span) for span in spans]
+    sums = [np.array(part, dtype=np.float64) for part in zip(*blocks, strict=True)]
+    weights = _weights(BLOCKS, draws, rng)
+    results = [
+        statistic.of(tuple(np.tensordot(weights[batch], part, 1) for part in sums))
+        for batch in _batches(draws, raters * raters)
+    ]
+    return _errors(np.concatenate(results, axis=1), BLOCKS)
+
+
+def resampled_mean(values: Array, draws: int, rng: np.random.Generator) -> Array:
+    """Errors of the mean of independent `values`, such as one for each clip."""
+    return _errors(_weights(len(values), draws, rng) @ values / len(values), len(values))
+
+
+def quantiles(draws: Array, shares: tuple[float, ...]) -> Array:
+    """Quantiles along the last axis, of the draws that are defined. They come first in the result."""
+    if np.isfinite(draws).all():
+        return np.quantile(draws, shares, axis=-1)
+    if draws.ndim > 1:
+        return np.stack([quantiles(row, shares) for row in draws], axis=-1)
+    defined = draws[np.isfinite(draws)]
+    return quantiles(defined, shares) if defined.size else np.full(len(shares), np.nan)
+
+
+def p_value(value: float, by_chance: Array) -> float:
+    """The share of draws that reach `value`, which counts as one of them.
+
+    >>> p_value(0.9, np.array([0.1, 0.2, 0.3]))
+    0.25
+    """
+    return (
+        np.nan if np.isnan(value) else float(1 + (~(by_chance < value - 1e-9)).sum()) / (1 + len(by_chance))
+    )
+
+
+def _weights(blocks: int, draws: int, rng: np.random.Generator) -> Array:
+    return rng.multinomial(blocks, np.full(blocks, 1 / blocks), draws).astype(np.float64)
+
+
+def _errors(replicates: Array, blocks: int) -> Array:
+    """A bootstrap of few blocks is too narrow. This widens it as Student's t widens the normal interval."""
+    from scipy.special import ndtri, stdtrit
+
+    widening = np.sqrt(blocks / (blocks - 1)) * stdtrit(blocks - 1, 0.975) / ndtri(0.975)
+    return widening * (replicates - quantiles(replicates, (0.5,))[0][..., None])
+
+
+def _batches(draws: int, size: int) -> list[slice]:
+    step = max(1, _BATCH // size)
+    return [slice(start, start + step) for start in range(0, draws, step)]

@@ -1,0 +1,137 @@
+"""The form that every agreement statistic takes: sums over time, then a formula.
+
+In this form a resample of blocks of time is a weighted sum, and many shifted copies of a panel are
+one batch, so that intervals and chance levels need no code of their own for each statistic.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from raterfuse.errors import InputError, require
+from raterfuse.ratings import Array, Ratings
+
+Panel: TypeAlias = Ratings | ArrayLike
+Mask: TypeAlias = NDArray[np.bool_]
+Sums: TypeAlias = tuple[Any, ...]
+
+WHOLE = slice(None)
+ROUNDING = 1e-12  # a variance this small, against the sum of squares that it came from, is none
+_FEW_LEVELS = 32
+
+
+class Statistic(ABC):
+    """One or more related statistics of one panel. Samples that fewer than two raters have are left out."""
+
+    names: tuple[str, ...]
+    traces: NDArray[Any]  # (raters, samples): what `sums` adds up, and 0 where not rated
+
+    def __init__(self, values: Array) -> None:
+        self.rated = ~np.isnan(values)
+        self.complete = len(values) > 1 and bool(self.rated.all())
+        self.rows = np.arange(len(values))
+        if not self.complete:
+            shared = self.rated.sum(axis=0) > 1
+            self.rows = np.flatnonzero((self.rated & shared).any(axis=1))
+            if not shared.all() or len(self.rows) < len(values):
+                values = values[self.rows].compress(shared, axis=1)
+                self.rated = ~np.isnan(values)
+                self.complete = bool(self.rated.all())
+        self.traces = self.prepare(values) if values.size else values
+
+    def prepare(self, values: Array) -> NDArray[Any]:
+        # Measured from one of the values: ratings near 1e9 keep their digits, and a flat panel is exactly 0.
+        return self.filled(values - values[self.rated[:, 0].argmax(), 0])
+
+    @abstractmethod
+    def sums(self, traces: NDArray[Any], span: slice) -> Sums:
+        """Sums over time of `traces`, which stand for the samples `span` and may have leading axes."""
+
+    @abstractmethod
+    def finish(self, *sums: Any) -> tuple[Any, ...]:
+        """A value for each of `names`, from sums that may have leading axes."""
+
+    def of(self, sums: Sums) -> Array:
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return np.array(self.finish(*sums))
+
+    def values(self) -> Array:
+        if not self.traces.size:
+            return np.full(len(self.names), np.nan)
+        return self.of(self.sums(self.traces, WHOLE))
+
+    def filled(self, values: Array) -> Array:
+        return values if self.complete else np.where(self.rated, values, 0.0)
+
+    def per_sample(self, span: slice) -> Array:
+        """How many raters each sample has."""
+        rated = self.rated[:, span]
+        return np.full(rated.shape[1], float(len(rated))) if self.complete else rated.sum(axis=0, dtype=float)
+
+    def shared(self, traces: Array, span: slice) -> Array:
+        """At ``[i, j]``, the sum of row i over the samples that rater j has. It may need broadcasting."""
+        return traces.sum(axis=-1, keepdims=True) if self.complete else traces @ self.rated[:, span].T
+
+    def overlap(self, span: slice) -> Array:
+        """How many samples every two raters share."""
+        shared = self.shared(self.rated[:, span].astype(np.float64), span)
+        return np.broadcast_to(shared, (len(self.rated),) * 2)
+
+
+def values_of(panel: Panel) -> Array:
+    """What a caller gave, as a checked (raters, samples) array."""
+    if isinstance(panel, Ratings):
+        return panel.values
+    try:
+        values = np.asarray(panel, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Ratings must be numbers in rows of one length ({error}).") from None
+    require(values.ndim == 2, f"Ratings must have the shape (raters, samples), not {values.shape}.")
+    require(not np.isinf(values).any(), "Ratings hold an infinite value; use NaN for a missing one.")
+    return values
+
+
+def mean_over_pairs(matrix: Array, overlap: Array) -> Array:
+    """The mean over pairs of raters, each weighted by the samples that it shares."""
+    weights = overlap * (1 - np.eye(overlap.shape[-1]))
+    return np.einsum("...ij,...ij->...", matrix, weights) / weights.sum(axis=(-2, -1))
+
+
+def quotient(above: Array, below: Array, defined: Mask) -> Array:
+    """``above / below`` where `defined`, and 0 elsewhere."""
+    return np.where(defined, above / below, 0.0)
+
+
+def tabulate(values: Array) -> tuple[Array, NDArray[np.intp]]:
+    """The distinct values in order, and how often each occurs. NaN is not one of them."""
+    ordered = np.sort(values, axis=None)
+    ordered = ordered[: ordered.searchsorted(np.inf)]
+    edges = np.concatenate(([0], np.flatnonzero(ordered[1:] != ordered[:-1]) + 1, [len(ordered)]))
+    return ordered[edges[:-1]], edges[1:] - edges[:-1]
+
+
+def codes(values: Array, levels: Array, counts: NDArray[np.intp]) -> NDArray[np.integer[Any]]:
+    """Each value's place among the `levels` that `tabulate` found, counted from 1. NaN is 0."""
+    if len(levels) <= _FEW_LEVELS:
+        # On a Likert scale, a comparison for each level is several times as fast as sorting.
+        places = np.zeros(values.shape, dtype=np.uint8)
+        for level in levels:
+            places += (values >= level).view(np.uint8)
+        return places
+    order = np.argsort(np.fmin(values, np.inf), axis=None)  # NaN would put argsort on its slow path
+    flat = np.zeros(values.size, dtype=np.intp)
+    flat[order[: counts.sum()]] = np.repeat(np.arange(1, len(levels) + 1), counts)
+    return flat.reshape(values.shape)
+
+
+def centred_ranks(values: Array) -> Array:
+    """Mid-ranks among all the `values`, less their mean. NaN is 0.
+
+    >>> centred_ranks(np.array([7, 7, np.nan, 9]))
+    array([-0.5, -0.5,  0. ,  1. ])
+    """
+    levels, counts = tabulate(values)
+    upto = counts.cumsum()
+    return np.concatenate(([0.0], upto - (counts + upto[-1]) / 2)).take(codes(values, levels, counts))
