@@ -1,0 +1,140 @@
+"""What people type into a cell, as a number, a time or a name."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+Mark: TypeAlias = Literal["point", "comma"]
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # a spreadsheet runs a CSV cell that starts so
+MISSING = frozenset(
+    ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing", "-", "--", ".", "?")
+)
+TIME_UNITS = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds", "sek", "sekunde", "sekunden"), 1.0),
+    **dict.fromkeys(("seconde", "secondes", "segundo", "segundos", "secondi"), 1.0),
+    **dict.fromkeys(("ms", "msec", "msecs", "millis", "millisecond", "milliseconds"), 1e-3),
+    **dict.fromkeys(("min", "mins", "minute", "minutes"), 60.0),
+}
+
+_DASHES = str.maketrans(dict.fromkeys("\u2212\u2013\u2014", "-"))
+_NUMBER = re.compile(r"[-+]?(\d[\d.,' ]*|[.,]\d+)(e[-+]?\d+)?", re.I | re.A)
+_PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.I | re.A)
+_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+") for mark in (".", ",", "' ")}
+_CLOCK = re.compile(r"(-?)(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)", re.A)
+_WITH_UNIT = re.compile(rf"([-+]?[\d.,' ]*\d) ?({'|'.join(TIME_UNITS)})\.?", re.I | re.A)
+_INVISIBLE = re.compile("[\x00\u200b\ufeff]")
+
+
+def tidy(cell: str) -> str:
+    """A number's text with plain digits, spaces and minus signs."""
+    return (cell if cell.isascii() else unicodedata.normalize("NFKC", cell).translate(_DASHES)).strip()
+
+
+def is_missing(cell: str) -> bool:
+    return tidy(cell).lower() in MISSING
+
+
+@lru_cache(maxsize=4096)
+def is_numeric(cell: str) -> bool:
+    """Whether the cell holds a number or a time, in any spelling."""
+    cell = tidy(cell)
+    return bool(_NUMBER.fullmatch(cell) or _CLOCK.fullmatch(cell) or _WITH_UNIT.fullmatch(cell))
+
+
+def is_grouped(cell: str) -> bool:
+    """Whether the cell could have thousands separators, as 1.250 and 1,250 could."""
+    return any(_GROUPED[mark].fullmatch(cell) for mark in ".,")
+
+
+def marks(cells: Iterable[str]) -> set[Mark]:
+    """The decimal marks that these cells prove. 0,5 proves a comma, and 1,250 proves nothing."""
+    proven: set[Mark] = set()
+    for cell in cells:
+        last = max(cell.rfind("."), cell.rfind(","))
+        if last < 0 or (mark := _mark(cell[last])) in proven:
+            continue
+        cell = split_unit(tidy(cell))[0]
+        if _NUMBER.fullmatch(cell) and not is_grouped(cell) and cell.count(cell_mark(mark)) == 1:
+            proven.add(mark)
+    return proven
+
+
+def cell_mark(mark: Mark) -> str:
+    return "." if mark == "point" else ","
+
+
+def number(cell: str, mark: Mark | None) -> float | None:
+    """The value of a tidy cell, or None. Without `mark`, a point and a comma are both decimal marks.
+
+    >>> number("1.234,5", "comma"), number("1,5", None), number("1,5", "point")
+    (1234.5, 1.5, None)
+    """
+    decimal = cell_mark(mark) if mark else "," if cell.rfind(",") > cell.rfind(".") else "."
+    whole, point, fraction = cell.partition(decimal)
+    for separators in ("' ", ".,".replace(decimal, "")):
+        if len(whole) > 4 and _GROUPED[separators].fullmatch(whole):
+            whole = re.sub(f"[{separators}]", "", whole)
+    plain = f"{whole}.{fraction}" if point else whole
+    return float(plain) if _PLAIN.fullmatch(plain) and "." not in whole else None
+
+
+def split_unit(cell: str) -> tuple[str, float | None]:
+    """A tidy cell's number and, if a unit of time follows it, that unit in seconds."""
+    found = _WITH_UNIT.fullmatch(cell)
+    return (found[1], TIME_UNITS[found[2].lower()]) if found else (cell, None)
+
+
+def clock_time(cell: str) -> float | None:
+    """The seconds of ``mm:ss`` or ``h:mm:ss``, with any fraction.
+
+    >>> clock_time("1:02,5"), clock_time("1:00:00")
+    (62.5, 3600.0)
+    """
+    if not (found := _CLOCK.fullmatch(cell)):
+        return None
+    sign, hours, minutes, seconds = found.groups()
+    return (float(hours or 0) * 3600 + float(minutes) * 60 + float(seconds.replace(",", "."))) * (
+        -1 if sign else 1
+    )
+
+
+def label(cell: object) -> str:
+    """A cell as a name: trimmed, with composed accents, and 3.0 as 3."""
+    if isinstance(cell, float):
+        return "" if cell != cell else f"{cell:.15g}"
+    text = "" if cell is None else unicodedata.normalize("NFC", _INVISIBLE.sub("", str(cell)))
+    text = " ".join(text.split())
+    return text[1:] if text[:1] == "'" and text[1:].lstrip().startswith(FORMULA_STARTS) else text
+
+
+def folded(name: str) -> str:
+    """What is left of a name when letter case, width and a closing period are ignored."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
+@lru_cache(maxsize=4096)
+def words(name: str) -> tuple[str, ...]:
+    """The words and numbers of a name, in lower case and without accents.
+
+    >>> words("VideoTime (ms)"), words("Évaluateur_ID2")
+    (('video', 'time', 'ms'), ('evaluateur', 'id', '2'))
+    """
+    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    return tuple(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold()))
+
+
+def key(name: str) -> str:
+    """A column's name without its case, spaces and punctuation."""
+    return "".join(words(name))
+
+
+def natural(name: str) -> tuple[list[str], str]:
+    """A sort key that puts clip2 before clip10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())], name
+
+
+def _mark(character: str) -> Mark:
+    return "point" if character == "." else "comma"

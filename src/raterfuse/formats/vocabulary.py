@@ -1,0 +1,116 @@
+"""What people call their columns, files and folders."""
+
+from raterfuse.formats.cells import TIME_UNITS, key, words
+
+TIME = {
+    "time",
+    "times",
+    "t",
+    "zeit",
+    "zeitpunkt",
+    "temps",
+    "tiempo",
+    "tempo",
+    "tijd",
+    "tid",
+    "czas",
+    "время",
+    "时间",
+}
+FRAME = {"frame", "frames", "sample", "samples", "bin", "step", "timestep"}
+RATER = {
+    *(
+        "rater",
+        "annotator",
+        "ann",
+        "coder",
+        "judge",
+        "observer",
+        "evaluator",
+        "labeler",
+        "labeller",
+        "worker",
+    ),
+    *("user", "listener", "viewer", "assessor", "scorer", "reviewer", "respondent", "who", "expert"),
+    *("bewerter", "beurteiler", "annotateur", "evaluateur", "juge", "anotador", "evaluador", "juez"),
+}
+PERSON = {"participant", "subject", "subj", "person", "pid", "speaker", "proband", "vp"}  # rating, or rated
+CLIP = {
+    *("clip", "stimulus", "stim", "video", "film", "movie", "recording", "file", "filename", "media", "item"),
+    *("audio", "song", "piece", "track", "excerpt", "session", "trial", "talk", "scene", "task", "instance"),
+    *("sequence", "interview", "conversation", "speech"),
+}
+VALUE = {
+    *("value", "values", "val", "rating", "ratings", "score", "data", "level", "label", "response"),
+    *("annotation", "gold", "goldstandard", "truth", "wert", "bewertung", "valeur", "valor"),
+}
+CHANGE = {"change", "changes"}
+DIMENSION = {"dimension", "dim", "axis", "attribute", "construct", "measure"}
+AFFECT = {"valence", "arousal", "dominance"}  # never part of a clip's name, so they also select files
+DIMENSIONS = AFFECT | {
+    *("power", "activation", "pleasure", "expectation", "intensity", "liking", "likability", "stress"),
+    *("tension", "engagement", "anxiety", "trustworthiness", "affiliation", "warmth", "interest", "boredom"),
+    *("anger", "disgust", "fear", "happiness", "joy", "sadness", "surprise", "frustration", "confusion"),
+}
+SUMMARY = {
+    *("mean", "average", "avg", "median", "sd", "std", "stdev", "var", "variance", "sem", "sum", "total"),
+    *("gold", "truth", "groundtruth", "consensus", "ewe", "fused", "lower", "upper", "mittelwert", "moyenne"),
+}
+BOOKKEEPING = {
+    *("", "index", "idx", "row", "n", "count", "segment", "confidence", "duration", "end", "stop", "offset"),
+    *("button", "note", "notes", "comment", "comments", "remark", "remarks", "date", "age", "order"),
+    *("condition", "group", "block", "run", "unnamed0"),
+}
+
+_FILLER = {"id", "ids", "name", "no", "nr", "num", "number", "code", "idx", "index", "key"}
+_MEDIA = {"video", "media", "relative", "rel", "elapsed", "frame", "audio", "clip", "stimulus", "playback"}
+_WALL = {
+    "stamp",
+    "timestamp",
+    "unix",
+    "epoch",
+    "utc",
+    "date",
+    "datetime",
+    "absolute",
+    "system",
+    "wall",
+    "clock",
+}
+_NOT_WHEN = {"end", "stop", "reaction", "response", "duration", "total"}
+
+
+def noun(name: str) -> str:
+    """A column's name without "ID", "name" and the like.
+
+    >>> noun("Rater ID"), noun("raterid"), noun("rater1")
+    ('rater', 'rater', 'rater1')
+    """
+    joined = "".join(word for word in words(name) if word not in _FILLER)
+    stem = joined.removesuffix("id").removesuffix("name")
+    return stem if stem in RATER | PERSON | CLIP else joined
+
+
+def time_rank(name: str) -> int:
+    """How surely a column holds the time within the clip: 0 is not at all, and 1 is a count of frames."""
+    parts = set(words(name))
+    if key(name) in ("videotime", "frametime", "mediatime"):
+        return 5
+    if parts & _NOT_WHEN:
+        return 0
+    if parts & (TIME - {"t"}) or (parts - {"in", *TIME_UNITS}) in ({"t"}, {"onset"}, {"start"}, {"elapsed"}):
+        return 5 if parts & _MEDIA else 2 if parts & _WALL else 4
+    if key(name) in TIME_UNITS:
+        return 3 if len(key(name)) > 3 or key(name) in ("sec", "ms") else 0  # S and Min may be raters
+    if "timestamp" in parts or key(name) in ("timestamps", "ts", "timecode", "timems", "timesec"):
+        return 2
+    return int(noun(name) in FRAME)
+
+
+def time_unit(name: str) -> float | None:
+    """The unit that a column's name states, in seconds."""
+    return next((TIME_UNITS[word] for word in reversed(words(name)) if word in TIME_UNITS), None)
+
+
+def dimension_in(name: str, among: set[str] = DIMENSIONS) -> str | None:
+    return next((word for word in words(name) if word in among), None)
