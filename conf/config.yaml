@@ -18,5 +18,5 @@ cache_dir: .raterfuse-cache
 
 baselines: [mean]  # methods that every sweep runs beside its own cells
 grids: []  # a preset's cells: each entry is a sweep, spelt as on the command line
-extras: []  # further sweeps on other data, each left out if its `data.root` is absent
+extras: {}  # further presets, each with the folder of its own data; left out if that is absent
 finalists: null  # a second round for the best cells; see experiment/screen.yaml

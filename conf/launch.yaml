@@ -2,8 +2,10 @@
 defaults:
   - launcher: serial
   - _self_
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
 
-cell: ???
+cell: null
 
 hydra:
   output_subdir: null
@@ -11,3 +13,4 @@ hydra:
     subdir: .
   job:
     name: raterfuse
+    chdir: false

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,17 +31,30 @@ def code_version(*packages: str) -> str:
     return digest(sorted(files))
 
 
+def recall(folder: Path | None, key: str) -> Arrays | None:
+    """The arrays stored under `key`, if there are any."""
+    if folder is None:
+        return None
+    try:
+        with np.load(folder / f"{key}.npz", allow_pickle=False) as stored:
+            return dict(stored)
+    except (
+        FileNotFoundError,
+        EOFError,
+        BadZipFile,
+        ValueError,
+    ):  # the last three: cut off by a power failure
+        return None
+
+
 def remember(folder: Path | None, key: str, compute: Callable[[], Arrays]) -> Arrays:
     """The arrays stored under `key`, computed first if they are not there. No folder, no cache."""
-    if folder is None:
-        return compute()
-    path = folder / f"{key}.npz"
-    if path.exists():
-        with np.load(path, allow_pickle=False) as stored:
-            return dict(stored)
-    arrays = compute()
-    with replacing(path) as draft:
-        np.savez(draft, allow_pickle=False, **arrays)
+    arrays = recall(folder, key)
+    if arrays is None:
+        arrays = compute()
+        if folder is not None:
+            with replacing(folder / f"{key}.npz") as draft:
+                np.savez(draft, allow_pickle=False, **arrays)
     return arrays
 
 

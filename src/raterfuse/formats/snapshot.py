@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from raterfuse.dataset import Dataset
-from raterfuse.errors import InputError
 from raterfuse.formats.cache import Arrays, remember
 from raterfuse.ratings import Array, Comparisons, Gold, Ratings, Signal
 
@@ -22,19 +21,6 @@ def snapshot(folder: Path, key: str, compute: Callable[[], T]) -> T:
     """`cache.remember` for data sets, ratings, signals and gold standards, in mappings and tuples."""
     stored = remember(folder, key, lambda: _pack(compute()))
     return _unpack(stored)
-
-
-def store(folder: Path, key: str, value: object) -> None:
-    """Keep `value` for `recall`. The key must change whenever the value does."""
-    if not (folder / f"{key}.npz").exists():
-        remember(folder, key, lambda: _pack(value))
-
-
-def recall(folder: Path, key: str) -> Any:
-    def gone() -> None:
-        raise InputError(f"{folder} was emptied during the run, or is not shared with this machine.")
-
-    return snapshot(folder, key, gone)
 
 
 def _pack(value: object) -> Arrays:

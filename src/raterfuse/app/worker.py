@@ -1,0 +1,72 @@
+"""A job as a launcher runs it: on one thread, under a lock, and with its failure kept to itself."""
+
+import os
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Mapping, Sequence
+from contextlib import redirect_stderr
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from filelock import FileLock
+from threadpoolctl import threadpool_limits
+
+from raterfuse.app.cell import Cell
+from raterfuse.app.job import execute
+from raterfuse.errors import InputError
+from raterfuse.formats.atomic import write_text
+
+# Cells run side by side, and a sum split over threads would round differently under each launcher.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+@dataclass(frozen=True)
+class Task:
+    """What Hydra sends to another process or machine."""
+
+    cells: Sequence[Cell]
+    import_path: Sequence[str]
+    parent: int
+
+    def __call__(self, config: Mapping[str, Any]) -> None:
+        sys.path.extend(folder for folder in self.import_path if folder not in sys.path)
+        if os.getppid() == self.parent:
+            _end_with(self.parent)
+        cell = self.cells[config["cell"]]
+        cell.folder.parent.mkdir(parents=True, exist_ok=True)
+        with cell.progress_file.open("a", encoding="utf-8") as progress, redirect_stderr(progress):
+            attempt(cell)
+
+
+def attempt(cell: Cell) -> None:
+    """Afterwards the cell is done, or the first line of its failure file says why not."""
+    os.environ.update(_ONE_THREAD)
+    # Another sweep may be at the same cell: wait for it, and take its result.
+    with FileLock(cell.folder.parent / ".locks" / cell.key), threadpool_limits(1):
+        if cell.done:
+            return
+        try:
+            execute(cell)
+        except (Exception, SystemExit) as error:
+            reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            fail(cell, reason, traceback.format_exc())
+
+
+def fail(cell: Cell, reason: str, details: str = "") -> None:
+    cell.failure_file.parent.mkdir(parents=True, exist_ok=True)
+    write_text(cell.failure_file, f"{' '.join(reason.split())}\n\n{details}")
+
+
+@cache
+def _end_with(parent: int) -> None:
+    """joblib's workers would outlive a sweep that was killed, and keep its cores and locks."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
