@@ -1,0 +1,4 @@
+crowd:
+  _target_: raterfuse.prediction.lstm.Crowd
+  model: ${model}
+  protocol: ${protocol}

@@ -1,0 +1,4 @@
+lstm:
+  _target_: raterfuse.prediction.lstm.LSTM
+  model: ${model}
+  protocol: ${protocol}

@@ -1,0 +1,3 @@
+ridge:
+  _target_: raterfuse.prediction.ridge.Ridge
+  protocol: ${protocol}

@@ -1,0 +1,153 @@
+"""One fold as a model sees it: features and targets on one clock, scaled by the training clips alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from raterfuse.acoustics.scale import Scale
+from raterfuse.errors import InputError, require
+from raterfuse.evaluation.moments import sums_of
+from raterfuse.evaluation.trial import Split
+from raterfuse.ratings import Array, Sampled, Signal
+from raterfuse.timegrid import onto, resample
+
+Protocol = Literal["honest", "paper"]
+
+# In standard deviations. Some eGeMAPS values are divided by a mean near 0, and reach thousands.
+_FARTHEST = 6.0
+
+
+@dataclass(frozen=True)
+class Part:
+    """Clips laid end to end, with a row for each sample."""
+
+    clips: tuple[str, ...]
+    lengths: NDArray[np.intp]
+    features: NDArray[np.float32]  # standard scores, and 0 where one is missing
+    targets: Array  # standard scores, a column for each output; NaN where there is nothing to learn or score
+
+    @property
+    def starts(self) -> NDArray[np.intp]:
+        return np.cumsum(self.lengths) - self.lengths
+
+    def sums(self, predictions: Array) -> Array:
+        """`moments.SUMS` of predictions that are shaped like `targets`, as (clips, outputs, sums)."""
+        clips = zip(*(np.split(rows, self.starts[1:]) for rows in (predictions, self.targets)), strict=True)
+        return np.array([[sums_of(*pair) for pair in zip(x.T, y.T, strict=True)] for x, y in clips])
+
+
+@dataclass(frozen=True)
+class Problem:
+    train: Part
+    stopping: Part  # chooses the epoch or the penalty
+    test: Part
+    outputs: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+def pose(
+    features: Mapping[str, Signal],
+    targets: Mapping[str, Signal],
+    split: Split,
+    *,
+    protocol: Protocol,
+    rate_hz: float,
+) -> Problem:
+    """`targets` has a named channel for each output. A clip may lack some of them."""
+    parts = {"training": split.train, "validation": split.validation, "test": split.test}
+    if protocol == "paper":
+        parts = {"training": split.train + split.validation, "test": split.test}
+    outputs = tuple(sorted({name for clip in parts["training"] for name in targets[clip].names}))
+    channels = next((features[clip].names for clip in parts["training"] if clip in features), ())
+
+    def align(clip: str) -> tuple[Array, Array]:
+        target = targets[clip] if targets[clip].rate_hz <= rate_hz else resample(targets[clip], rate_hz)
+        return _features_at(clip, features[clip], channels, target), _columns(target, outputs)
+
+    raw = {
+        kind: _Raw.of(kind, [clip for clip in clips if clip in features], align)
+        for kind, clips in parts.items()
+    }
+    training = raw["training"]
+    scale, target_scale = Scale.of(training.features), Scale.of(training.targets)
+    require(
+        np.isfinite(scale.sd).any(), "No feature varies in the training clips, so nothing can be learned."
+    )
+    # A flat target keeps its units, so that the other parts' values are not scaled away.
+    target_scale = replace(target_scale, sd=np.nan_to_num(target_scale.sd, posinf=1.0))
+    scaled = {kind: part.scaled(scale, target_scale) for kind, part in raw.items()}
+
+    notes = []
+    used = {clip for part in raw.values() for clip in part.clips}
+    if lost := [clip for clips in parts.values() for clip in clips if clip not in used]:
+        notes.append(f"Left out of the prediction, for want of features or ratings: {_some(lost)}.")
+    if unheard := sum(part.unheard for part in raw.values()):
+        notes.append(
+            f"{unheard} rated samples have no features (silence, or no audio) and are not predicted."
+        )
+    if strangers := sorted({name for clip in used for name in targets[clip].names} - set(outputs)):
+        notes.append(f"Not predicted, as they rated no training clip: {_some(strangers)}.")
+    if any(targets[clip].rate_hz > rate_hz for clip in used):
+        notes.append(f"Ratings and features are averaged down to {rate_hz:g} Hz for the prediction.")
+    test = scaled["test"]
+    return Problem(scaled["training"], scaled.get("validation", test), test, outputs, tuple(notes))
+
+
+@dataclass(frozen=True)
+class _Raw:
+    clips: tuple[str, ...]
+    lengths: NDArray[np.intp]
+    features: Array
+    targets: Array
+    unheard: int  # samples that are rated but have no feature
+
+    @classmethod
+    def of(cls, kind: str, clips: Sequence[str], align: Callable[[str], tuple[Array, Array]]) -> _Raw:
+        kept, unheard = {}, 0
+        for clip in clips:
+            features, targets = align(clip)
+            heard, rated = (~np.isnan(rows).all(axis=1) for rows in (features, targets))
+            if (usable := np.flatnonzero(heard & rated)).size > 1:
+                end = usable[-1] + 1  # the models are causal, so later samples change nothing
+                kept[clip] = features[:end], np.where(heard[:, None], targets, np.nan)[:end]
+                unheard += int((rated & ~heard).sum())
+        require(
+            kept,
+            f"No {kind} clip has features and ratings at the same times, for two samples or more. "
+            "Check that the recordings or features are named like the clips, and start when the ratings do.",
+        )
+        features, targets = (np.concatenate(side) for side in zip(*kept.values(), strict=True))
+        return cls(
+            tuple(kept), np.array([len(rows) for rows, _ in kept.values()]), features, targets, unheard
+        )
+
+    def scaled(self, scale: Scale, target_scale: Scale) -> Part:
+        scores = scale.apply(self.features)
+        features = scores.clip(-_FARTHEST, _FARTHEST, out=scores).astype(np.float32, order="C")
+        features[np.isnan(features)] = 0
+        return Part(self.clips, self.lengths, features, target_scale.apply(self.targets))
+
+
+def _features_at(clip: str, signal: Signal, channels: tuple[str, ...], clock: Sampled) -> Array:
+    if signal.names == channels:
+        return onto(signal, clock).T
+    if odd := sorted(set(signal.names) ^ set(channels)):
+        raise InputError(
+            f"The features of clip {clip!r} differ from the first training clip's in {_some(odd)}. "
+            "Give every clip the same columns."
+        )
+    return onto(signal, clock)[[signal.names.index(name) for name in channels]].T
+
+
+def _columns(target: Signal, outputs: tuple[str, ...]) -> Array:
+    rows = dict(zip(target.names, target.values, strict=True))
+    return np.column_stack([rows.get(name, np.full(target.samples, np.nan)) for name in outputs])
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(map(repr, names[:5])) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
