@@ -11,19 +11,19 @@ import torch
 from torch import Tensor
 
 from raterfuse.prediction.batches import Clips
-from raterfuse.prediction.run import Bench, Run
+from raterfuse.prediction.run import Setup, Run
 
 
 class GraphedRun(Run):
-    def __init__(self, bench: Bench, seed: int) -> None:
-        super().__init__(bench, seed)
+    def __init__(self, setup: Setup, seed: int) -> None:
+        super().__init__(setup, seed)
         # A graph has one shape: full batches, as long as the longest clip.
-        everyone = np.arange(len(bench.train.lengths))
-        self._clips = torch.from_numpy(everyone[: bench.model.batch_size]).to(bench.device)
+        everyone = np.arange(len(setup.train.lengths))
+        self._clips = torch.from_numpy(everyone[: setup.model.batch_size]).to(setup.device)
         self._stream = torch.cuda.Stream()
         self._stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(self._stream):
-            self._replay_step = self._record(lambda: self._step(self._clips, bench.train.padded(everyone)))
+            self._replay_step = self._record(lambda: self._step(self._clips, setup.train.padded(everyone)))
             self._replay_validation = self._record(self._validate)
             # Undo the rehearsal.
             self._copy(self._best, self._weights)
@@ -46,7 +46,7 @@ class GraphedRun(Run):
         for row, clips in zip(table, batches, strict=True):
             row[: len(clips)] = clips
         losses = []
-        for row in torch.from_numpy(table).to(self.bench.device):
+        for row in torch.from_numpy(table).to(self.setup.device):
             self._clips.copy_(row)
             losses.append(self._replay_step())
         return torch.stack(losses).mean(), self._replay_validation()

@@ -16,6 +16,7 @@ from raterfuse.prediction.problem import Part, Problem
 from raterfuse.ratings import Array
 
 _MOST_COLUMNS = 12_000  # their products take 1.2 GB
+_LONGEST_LAG = 10**6
 _BLOCK = 2**21  # values of the lagged design that are in memory at a time
 
 
@@ -35,8 +36,9 @@ class Ridge(Predictor):
     def validate(self) -> None:
         super().validate()
         require(
-            len(self.lags) > 1 and self.lags[0] >= 0 and all(a < b for a, b in pairwise(self.lags)),
-            "evaluation.ridge.lags must be two or more rising counts of samples, such as [0,1,2,4].",
+            len(self.lags) > 1 and all(0 <= a < b <= _LONGEST_LAG for a, b in pairwise(self.lags)),
+            f"evaluation.ridge.lags must be two or more rising counts of samples from 0 to {_LONGEST_LAG}, "
+            "such as [0,1,2,4].",
         )
         require(
             self.penalties and all(0 < penalty < np.inf for penalty in self.penalties),

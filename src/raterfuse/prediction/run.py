@@ -12,7 +12,7 @@ from raterfuse.prediction.network import Network, pooled_ccc
 from raterfuse.prediction.problem import Problem
 
 
-class Bench:
+class Setup:
     """What all seeds of a problem share: the device, the arithmetic and the data."""
 
     def __init__(self, problem: Problem, model: Model, *, crowd: bool) -> None:
@@ -39,12 +39,12 @@ class Bench:
 class Run:
     """Call `begin_epoch` and `end_epoch` in turn until `done`; `network` then has its best weights."""
 
-    def __init__(self, bench: Bench, seed: int) -> None:
-        self.bench, self.seed, self.rng = bench, seed, np.random.default_rng(seed)
+    def __init__(self, setup: Setup, seed: int) -> None:
+        self.setup, self.seed, self.rng = setup, seed, np.random.default_rng(seed)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            self.network = Network(bench.model, bench.problem.train.features.shape[1], bench.raters)
-        self.network.to(bench.device)
+            self.network = Network(setup.model, setup.problem.train.features.shape[1], setup.raters)
+        self.network.to(setup.device)
         self.optimizer = self.network.configure_optimizers()
         self.losses: list[float] = []
         self.scores: list[float] = []
@@ -55,7 +55,7 @@ class Run:
 
     def begin_epoch(self) -> None:
         """On a GPU this only queues the work, so that other seeds can queue theirs."""
-        batches = shuffled_batches(self.bench.train.lengths, self.bench.model.batch_size, self.rng)
+        batches = shuffled_batches(self.setup.train.lengths, self.setup.model.batch_size, self.rng)
         self._pending = torch.stack(self._epoch(batches))
 
     def end_epoch(self) -> None:
@@ -66,42 +66,42 @@ class Run:
         stale = len(self.scores) - 1 - int(np.argmax(self.scores))
         if not stale:
             self._copy(self._weights, self._best)
-        self.done = stale >= self.bench.model.patience or len(self.scores) >= self.bench.model.max_epochs
+        self.done = stale >= self.setup.model.patience or len(self.scores) >= self.setup.model.max_epochs
         if self.done:
             self._copy(self._best, self._weights)
 
     def summary(self) -> Arrays:
         """The only place where the test clips are read."""
-        bench = self.bench
-        predictions = self._predict(bench.test, bench.test.in_order(bench.model.batch_size))
+        setup = self.setup
+        predictions = self._predict(setup.test, setup.test.in_order(setup.model.batch_size))
         return {
-            "sums": bench.problem.test.sums(predictions[:-1].cpu().double().numpy() / TARGET_SD),
+            "sums": setup.problem.test.sums(predictions[:-1].cpu().double().numpy() / TARGET_SD),
             "loss": np.array(self.losses),
             "validation_ccc": np.array(self.scores),
-            "arithmetic": np.array(f"{bench.device.type} {bench.precision}"),
+            "arithmetic": np.array(f"{setup.device.type} {setup.precision}"),
         }
 
     def _epoch(self, batches: list[Clips]) -> tuple[Tensor, Tensor]:
-        losses = [self._step(torch.from_numpy(clips), self.bench.train.padded(clips)) for clips in batches]
+        losses = [self._step(torch.from_numpy(clips), self.setup.train.padded(clips)) for clips in batches]
         return torch.stack(losses).mean(), self._validate()
 
     def _step(self, clips: Tensor, samples: int) -> Tensor:
         self.optimizer.zero_grad()
-        with self.bench.autocast():
-            loss = self.network.training_step(self.bench.train.batch(self.bench.train.rows(clips, samples)))
+        with self.setup.autocast():
+            loss = self.network.training_step(self.setup.train.batch(self.setup.train.rows(clips, samples)))
         loss.backward()
         self.optimizer.step()
         return loss.detach()
 
     def _validate(self) -> Tensor:
-        stopping = self.bench.stopping
-        return pooled_ccc(self._predict(stopping, self.bench.stopping_rows), stopping.targets)
+        stopping = self.setup.stopping
+        return pooled_ccc(self._predict(stopping, self.setup.stopping_rows), stopping.targets)
 
     @torch.no_grad()
     def _predict(self, part: Resident, batches: list[Tensor]) -> Tensor:
         """Shaped like ``part.targets``, whose last row takes the padding."""
         predictions = torch.empty_like(part.targets)
-        with self.bench.autocast():
+        with self.setup.autocast():
             for rows in batches:
                 predictions[rows] = self.network(part.batch(rows)[0])
         return predictions

@@ -9,7 +9,7 @@ from tqdm import tqdm
 from raterfuse.prediction.gpu import GraphedRun
 from raterfuse.prediction.model import Model
 from raterfuse.prediction.problem import Problem
-from raterfuse.prediction.run import Bench, Run
+from raterfuse.prediction.run import Setup, Run
 
 
 def train(problem: Problem, model: Model, seeds: Sequence[int], *, crowd: bool = False) -> Iterator[Run]:
@@ -18,18 +18,18 @@ def train(problem: Problem, model: Model, seeds: Sequence[int], *, crowd: bool =
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # a sum's last bits depend on how it is shared out, and training magnifies them
     try:
-        yield from _side_by_side(Bench(problem, model, crowd=crowd), list(seeds))
+        yield from _side_by_side(Setup(problem, model, crowd=crowd), list(seeds))
     finally:
         torch.set_num_threads(threads)
 
 
-def _side_by_side(bench: Bench, waiting: list[int]) -> Iterator[Run]:
-    kind, places = (GraphedRun, bench.model.gpu_seeds) if bench.device.type == "cuda" else (Run, 1)
+def _side_by_side(setup: Setup, waiting: list[int]) -> Iterator[Run]:
+    kind, places = (GraphedRun, setup.model.gpu_seeds) if setup.device.type == "cuda" else (Run, 1)
     active: list[Run] = []
     with tqdm(total=len(waiting), desc="Training", unit="seed", leave=False, miniters=0, smoothing=0) as bar:
         while waiting or active:
             if waiting and len(active) < places:
-                run = kind(bench, waiting.pop(0))
+                run = kind(setup, waiting.pop(0))
             else:
                 run = active.pop(0)
                 run.end_epoch()
