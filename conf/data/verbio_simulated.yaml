@@ -1,0 +1,1 @@
+_target_: raterfuse.datasets.verbio_simulated.load
