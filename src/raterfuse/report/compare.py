@@ -8,12 +8,11 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from raterfuse import fusion
 from raterfuse.report.page import Block, Section
 from raterfuse.report.runs import LoggedRun
 
 OPTIMISTIC = "optimistic: stopped on the test clips"
-_USING_FEATURES = ("lstm", "ridge", "crowd", "corpus")
+_USING_FEATURES = ("lstm", "ridge", "crowd")
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,11 @@ class Comparison:
     @property
     def first(self) -> LoggedRun:
         return next(iter(self.runs.values()))
+
+    def best(self, metric: str, among: Callable[[LoggedRun], bool] = lambda run: True) -> str | None:
+        """The label of the run with the highest value of `metric`."""
+        scored = [label for label, run in self.runs.items() if metric in run.metrics and among(run)]
+        return max(scored, key=lambda label: self.runs[label].metrics[metric], default=None)
 
     @property
     def badges(self) -> tuple[str, ...]:
@@ -46,7 +50,7 @@ def comparisons(runs: Sequence[LoggedRun], evaluation: str) -> list[Comparison]:
     for group in grouped(
         (run for run in runs if run.has(evaluation)), lambda run: key_of(_conditions(run, evaluation))
     ):
-        latest = list({_method(run, evaluation): run for run in group}.values())
+        latest = list({key_of(_method(run)): run for run in group}.values())
         named = dict(zip(labels(latest), latest, strict=True))
         found.append(Comparison(named, _conditions(group[0], evaluation)))
     return sorted(found, key=lambda comparison: -len(comparison.runs))
@@ -58,42 +62,40 @@ def sections(
     """A section for each comparison. Where there are several, the titles say how they differ."""
     differing = differences([comparison.conditions for comparison in found])
     return [
-        Section(f"{title} ({spelt(own)})" if own else title, fill(comparison), badges=comparison.badges)
+        Section(
+            f"{title} ({spelt(own)})" if own else title,
+            fill(comparison),
+            badges=comparison.badges,
+            prefix=spelt(own),
+        )
         for comparison, own in zip(found, differing, strict=True)
     ]
 
 
 def labels(runs: Sequence[LoggedRun]) -> list[str]:
-    """Each method's name, with the settings that are not its default or that set it apart."""
-    names = []
-    for run in runs:
-        name, settings = run.choice("fusion"), run.settings("fusion")
-        usual = _defaults(run)
-        kin = [other.settings("fusion") for other in runs if other.choice("fusion") == name]
-        own = {
-            key: value
-            for key, value in settings.items()
-            if (value != usual[key] if key in usual else any(other.get(key) != value for other in kin))
-        }
-        names.append(f"{name} {spelt(own)}".strip())
-    twice = {name for name, count in Counter(names).items() if count > 1}
-    names = [
-        f"{name} features={run.choice('features')}" if name in twice else name
-        for name, run in zip(names, runs, strict=True)
-    ]
-    return [f"{name} #{index + 1}" if names.count(name) > 1 else name for index, name in enumerate(names)]
+    """Each run's method, and where two have the same, what sets them apart."""
+    names = [run.method for run in runs]
+    for name in [name for name, count in Counter(names).items() if count > 1]:
+        twins = [index for index, run in enumerate(runs) if run.method == name]
+        for index, own in zip(twins, differences([_method(runs[index]) for index in twins]), strict=True):
+            names[index] = f"{name} {spelt(own) or f'#{index + 1}'}"
+    return names
 
 
 def differences(conditions: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
-    """Of each mapping, the entries in which another one has a different value."""
-    return [
-        {
-            key: value
-            for key, value in own.items()
-            if any(other.get(key, value) != value for other in conditions)
-        }
-        for own in conditions
-    ]
+    """Of each mapping, the entries in which another one has a different value.
+
+    >>> differences([{"split": "kfold", "split.seed": 0}, {"split": "auto", "split.seed": 1}])
+    [{'split': 'kfold'}, {'split': 'auto'}]
+    """
+
+    def differs(key: str, own: Mapping[str, Any]) -> bool:
+        # Where the choice in a group differs, that says enough.
+        group = key.partition(".")[0]
+        kin = [other for other in conditions if group == key or other.get(group) == own.get(group)]
+        return any(other.get(key, own[key]) != own[key] for other in kin)
+
+    return [{key: value for key, value in own.items() if differs(key, own)} for own in conditions]
 
 
 def spelt(settings: Mapping[str, Any]) -> str:
@@ -124,17 +126,16 @@ def key_of(settings: Mapping[str, Any]) -> str:
 
 def _conditions(run: LoggedRun, evaluation: str) -> dict[str, Any]:
     own = {f"{evaluation}.{key}": value for key, value in run.settings("evaluation", evaluation).items()}
-    features = run.group("features") if evaluation in _USING_FEATURES else {}
+    features = _features(run) if evaluation in _USING_FEATURES else {}
     return {**own, **run.group("split"), **features, "seed": run.config.get("seed")}
 
 
-def _method(run: LoggedRun, evaluation: str) -> str:
-    return key_of(run.group("fusion"))
+def _method(run: LoggedRun) -> dict[str, Any]:
+    features = _features(run) if run.facts.get("needs_stimulus") else {}
+    return {"_target_": run.config["fusion"].get("_target_"), **run.group("fusion"), **features}
 
 
-def _defaults(run: LoggedRun) -> dict[str, Any]:
-    """The default settings of one of our methods. A user's own method is not imported for this."""
-    name = run.choice("fusion")
-    if not str(run.config["fusion"].get("_target_")).startswith(f"{fusion.__name__}.{name}."):
-        return {}
-    return fusion.settings_of(fusion.find(name)) if name in fusion.names() else {}
+def _features(run: LoggedRun) -> dict[str, Any]:
+    # The hash, because the same settings give other features once the audio has been replaced.
+    settings = {key: value for key, value in run.group("features").items() if key != "features.threads"}
+    return settings | {"features.hash": str(run.facts.get("features_hash"))[:6]}

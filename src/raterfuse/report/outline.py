@@ -2,16 +2,48 @@
 
 from collections.abc import Callable, Sequence
 
-from raterfuse.report.compare import by_data
-from raterfuse.report.page import Block, Section
+from raterfuse.report import appendix, filters, paragraph, prediction, ratings, scores
+from raterfuse.report.compare import by_data, differences, spelt
+from raterfuse.report.page import Block, Notice, Section
 from raterfuse.report.runs import LoggedRun
 
 # Each is given the runs of one data set, and returns no block if none of them concerns it.
-PARTS: tuple[Callable[[Sequence[LoggedRun]], list[Block]], ...] = ()
+PARTS: tuple[Callable[[Sequence[LoggedRun]], list[Block]], ...] = (
+    ratings.blocks,
+    filters.blocks,
+    prediction.blocks,
+    scores.association,
+    scores.truth,
+    scores.own,
+    paragraph.blocks,
+    appendix.every_run,
+)
+_SIMULATED = "No person gave these ratings. The results say nothing about real raters."
 
 
 def outline(runs: Sequence[LoggedRun]) -> list[Block]:
-    return [
-        Section(group[0].choice("data"), [block for part in PARTS for block in part(group)])
-        for group in by_data(runs)
-    ]
+    sets = by_data(runs)
+    sections = [_data_set(title, own) for title, own in zip(_titles(sets), sets, strict=True)]
+    opening = (
+        f"{len(runs)} run(s) on {len(sets)} data set(s). Runs share a table only where they differ in "
+        "nothing but the fusion; of runs with the same settings, the last counts."
+    )
+    return [opening, *sections, appendix.index(sections)]
+
+
+def _titles(sets: Sequence[Sequence[LoggedRun]]) -> list[str]:
+    """Each data set's name, and among sets of one name the settings that differ, or else their order."""
+    firsts, titles = [runs[0] for runs in sets], []
+    for first in firsts:
+        kin = [other for other in firsts if other.dataset == first.dataset]
+        marks, place = list(map(spelt, differences([run.group("data") for run in kin]))), kin.index(first)
+        version = f"version {place + 1}" * (marks.count(marks[place]) > 1)
+        mark = f"{marks[place]} {version}".strip()
+        titles.append(f"{first.dataset} ({mark})" if mark else first.dataset)
+    return titles
+
+
+def _data_set(title: str, runs: Sequence[LoggedRun]) -> Section:
+    simulated = bool(runs[0].facts.get("simulated"))
+    blocks = [*[Notice(_SIMULATED)] * simulated, *(block for part in PARTS for block in part(runs))]
+    return Section(title, blocks, badges=["simulated"] * simulated, prefix=title)

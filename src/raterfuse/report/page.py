@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 ABSENT = "\N{EN DASH}"
 _MEDIA = {"svg": "image/svg+xml", "pdf": "application/pdf", "csv": "text/csv", "tex": "application/x-tex"}
+_EXPORT = re.compile(r'<a download="([a-z0-9-]+\.(?:csv|tex|pdf))" href="data:')
 _NUMERIC = re.compile(rf"$|{ABSENT}$|(t\(\d+\) = |< ?)?[-+]?\.?\d")
 
 
@@ -88,6 +89,24 @@ def number(value: Any, digits: int = 3, sign: str = "") -> str:
     return f"{value:{sign}z.{digits}f}" if isinstance(value, float) else str(value)
 
 
+def spread(mean: float, sd: float, digits: int = 3) -> str:
+    """A mean with its standard deviation, if it has one.
+
+    >>> spread(0.25, float("nan"))
+    '0.250'
+    """
+    both = f"{number(mean, digits)} \N{PLUS-MINUS SIGN} {number(sd, digits)}"
+    return both if sd > 0 else number(mean, digits)
+
+
+def p_value(p: float) -> str:
+    """
+    >>> p_value(0.04), p_value(1e-9)
+    ('0.0400', '< 0.0001')
+    """
+    return "< 0.0001" if p < 1e-4 else number(p, 4)
+
+
 def write_page(path: Path, title: str, blocks: Sequence[Block], *, exports: bool = True) -> Path:
     """Write the page. With `exports`, also ``tables/*.csv|tex`` and ``figures/*.pdf`` in its folder."""
     environment = jinja2.Environment(
@@ -100,7 +119,12 @@ def write_page(path: Path, title: str, blocks: Sequence[Block], *, exports: bool
     plots = sum(isinstance(block, Plot) for block in walk(blocks))
     with tqdm(total=plots, desc="Drawing", unit="figure", delay=2, leave=False, disable=None) as progress:
         views = _Builder(path.parent if exports else None, progress).views(blocks, "", ())
-    write_text(path, environment.get_template("page.html").render(title=title, blocks=views))
+    page = environment.get_template("page.html").render(title=title, blocks=views)
+    # What the page before this one exported must not pass for a result of these runs.
+    earlier = _EXPORT.findall(path.read_text("utf-8", "replace")) if exports and path.is_file() else []
+    write_text(path, page)
+    for name in set(earlier) - set(_EXPORT.findall(page)):
+        (path.parent / ("figures" if name.endswith(".pdf") else "tables") / name).unlink(missing_ok=True)
     return path
 
 
@@ -152,7 +176,7 @@ class _Builder:
             from raterfuse.formats.writers import write_table
 
             csv, tex = (self.folder / "tables" / f"{stem}.{kind}" for kind in ("csv", "tex"))
-            write_table(csv, table.data.assign(caveat=marks) if marks else table.data)
+            write_table(table.data.assign(caveat=marks) if marks else table.data, csv)
             write_text(
                 tex, latex.table(caption, header, rows, numeric=numeric, bold=table.bold, note=table.note)
             )

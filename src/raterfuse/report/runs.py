@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,6 +35,32 @@ class LoggedRun:
         except ValueError as error:
             raise InputError(f"{path} is damaged ({error}). Run that job again.") from None
 
+    @property
+    def method(self) -> str:
+        """The fusion method's name, with the settings that are not its defaults."""
+        return str(self.facts.get("method", self.name))
+
+    @property
+    def dataset(self) -> str:
+        return str(self.facts.get("dataset", self.choice("data")))
+
+    @property
+    def is_control(self) -> bool:
+        """Whether the features are stand-ins that hold nothing of the recordings."""
+        return self.choice("features") in ("shuffled", "time")
+
+    def changed(self, *besides: str) -> dict[str, Any]:
+        """The fusion settings that are not the method's defaults."""
+        settings = self.config["fusion"]
+        return {key: settings[key] for key in self.facts.get("changed", ()) if key not in besides}
+
+    def ours(self, method: str) -> bool:
+        """Whether the fusion is this method of the package, and not a user's own of the same name."""
+        return str(self.config["fusion"].get("_target_")).startswith(f"raterfuse.fusion.{method}.")
+
+    def score(self, metric: str) -> float:
+        return self.metrics.get(metric, math.nan)
+
     def choice(self, group: str) -> str:
         return str(self.config.get("choices", {}).get(group))
 
@@ -61,10 +88,18 @@ class LoggedRun:
         """A table that an evaluation returned, or None if it returned no such table."""
         import pandas as pd
 
+        from raterfuse.formats.cells import label
+
         path = self.folder / "tables" / evaluation / f"{name}.csv"
         if not path.is_file():
             return None
         try:
-            return pd.read_csv(path, converters=dict.fromkeys(_NAMES, str))
+            return pd.read_csv(path, converters=dict.fromkeys(_NAMES, label))
         except ValueError as error:
             raise InputError(f"{path} is damaged ({error}). Run that job again.") from None
+
+    def need(self, evaluation: str, name: str) -> pd.DataFrame:
+        """A table that the evaluation always returns."""
+        if (table := self.table(evaluation, name)) is None:
+            raise InputError(f"{self.folder} has lost tables/{evaluation}/{name}.csv. Run that job again.")
+        return table
