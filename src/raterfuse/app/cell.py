@@ -160,9 +160,10 @@ def changed_settings(config: Tree) -> list[str]:
 
 
 def _method_name(config: Tree) -> str:
-    shown = {*_ALWAYS_NAMED, *changed_settings(config)}
-    settings = [f"{key}={_text(value)}" for key, value in config["fusion"].items() if key in shown]
-    return " ".join([config["choices"]["fusion"], *settings])
+    """The windows come first, as the dashboard cuts a long name short."""
+    settings = config["fusion"]
+    shown = dict.fromkeys([*(key for key in _ALWAYS_NAMED if key in settings), *changed_settings(config)])
+    return " ".join([config["choices"]["fusion"], *(f"{key}={_text(settings[key])}" for key in shown)])
 
 
 def _context(config: Tree) -> dict[str, str]:

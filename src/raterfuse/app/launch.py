@@ -106,7 +106,8 @@ class Launcher:
             task_function=Task(cells, tuple(sys.path), os.getpid()),
             config=config,
         )
-        for job in launcher.launch([[f"cell={number}"] for number in range(len(cells))], initial_job_idx=0):
+        jobs = [[*config.hydra.overrides.task, f"cell={number}"] for number in range(len(cells))]
+        for job in launcher.launch(jobs, initial_job_idx=0):
             _ = job.return_value  # raises what the job raised
 
     def _config(self, more: list[str]) -> DictConfig:

@@ -7,6 +7,7 @@ leaves no run behind, and cluster nodes need no route to the store.
 from __future__ import annotations
 
 import json
+import re
 import tempfile
 import uuid
 from collections.abc import Iterator, Sequence
@@ -29,7 +30,9 @@ if TYPE_CHECKING:
 
     from raterfuse.report.runs import LoggedRun
 
-HEADLINES = "raterfuse.headlines"  # an experiment's tag: the metrics that rank its runs
+VIEW = "ranked"  # the dashboard's saved view: runs by their headline, beside the settings that are swept
+VIEW_TAG = f"mlflow.sharedViewState.{VIEW}"
+_SWEPT = ("fusion", "fusion.distribution", "fusion.initialization", "fusion.w_d", "fusion.w_a", "features")
 _CELL, _SETTINGS = "raterfuse.cell", "raterfuse.settings"
 
 
@@ -63,9 +66,9 @@ class Ledger:
             self.client.set_terminated(own.info.run_id)
 
     def experiments(self) -> list[Experiment]:
-        """Those that raterfuse has logged to, newest first."""
+        """Newest first."""
         with self.tracking.explained():
-            return [found for found in self.client.search_experiments() if HEADLINES in found.tags]
+            return list(self.client.search_experiments())
 
     def runs(self, experiments: Sequence[Experiment], scratch: Path) -> list[LoggedRun]:
         """The finished runs, oldest first. Files on a server are fetched into `scratch`."""
@@ -113,10 +116,9 @@ class Ledger:
                     break
             self._experiments[cell.experiment] = found.experiment_id if found else self._create(name)
         number = self._experiments[cell.experiment]
-        known = self.client.get_experiment(number).tags.get(HEADLINES)
-        headlines = ",".join(dict.fromkeys([*filter(None, (known or "").split(",")), *cell.headlines]))
-        if headlines != known:
-            self.client.set_experiment_tag(number, HEADLINES, headlines)
+        old = self.client.get_experiment(number).tags.get(VIEW_TAG)
+        if (view := _view(cell, old)) != old:
+            self.client.set_experiment_tag(number, VIEW_TAG, view)
         return number
 
     def _create(self, name: str) -> str:
@@ -149,6 +151,13 @@ class Ledger:
         }
         self.client.log_batch(run.info.run_id, metrics, params, [RunTag(key, str(tags[key])) for key in tags])
         self.client.log_artifacts(run.info.run_id, str(cell.folder))
+
+
+def _view(cell: Cell, old: str | None) -> str:
+    shown = re.findall(r"metrics\.`[^`]+`", old or "")
+    metrics = list(dict.fromkeys([*shown, *(f"metrics.`{name}`" for name in cell.headlines)]))
+    order = {"orderByKey": metrics[0], "orderByAsc": False} if metrics else {}
+    return json.dumps(order | {"selectedColumns": [*metrics, *(f"params.`{name}`" for name in _SWEPT)]})
 
 
 def _ended(run: Run) -> int:

@@ -4,14 +4,13 @@ import argparse
 import os
 import socket
 import sys
-from urllib.parse import urlencode
 
-from raterfuse.app.ledger import HEADLINES, Ledger
+from raterfuse.app.ledger import VIEW, VIEW_TAG, Ledger
 from raterfuse.app.store import Tracking
 from raterfuse.errors import InputError, require
 
 _HOST = "127.0.0.1"
-_COLUMNS = ("fusion", "fusion.distribution", "fusion.initialization", "fusion.w_d", "fusion.w_a", "features")
+_LEAN = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_ENABLE_AI_GATEWAY": "false"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,10 +28,9 @@ def main(args: argparse.Namespace) -> int:
         raise InputError(f"Port {args.port} cannot be used ({error}). Choose another with --port.") from None
     print(f"The dashboard starts at http://{_HOST}:{args.port} in a few seconds. These open ranked:")
     for experiment in Ledger(tracking).experiments():
-        view = _view([f"metrics.`{name}`" for name in experiment.tags[HEADLINES].split(",") if name])
-        print(
-            f"\n{experiment.name}\n  http://{_HOST}:{args.port}/#/experiments/{experiment.experiment_id}/runs?{view}"
-        )
+        page = f"http://{_HOST}:{args.port}/#/experiments/{experiment.experiment_id}/runs"
+        if VIEW_TAG in experiment.tags:
+            print(f"  {experiment.name}: {page}?viewStateShareKey={VIEW}&workflowType=machine_learning")
     sys.stdout.flush()
     options = {
         "--backend-store-uri": tracking.address,
@@ -44,10 +42,4 @@ def main(args: argparse.Namespace) -> int:
     if tracking.artifacts:
         options["--artifacts-destination"] = tracking.artifacts.as_uri()
     command = [sys.executable, "-m", "mlflow", "server", *(word for pair in options.items() for word in pair)]
-    os.execve(sys.executable, command, {**os.environ, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"})
-
-
-def _view(metrics: list[str]) -> str:
-    columns = [*metrics, *(f"params.`{name}`" for name in _COLUMNS)]
-    order = {"orderByKey": metrics[0], "orderByAsc": "false"} if metrics else {}
-    return urlencode(order | {"selectedColumns": ",".join(columns)}, safe=",/")
+    os.execve(sys.executable, command, {"PYTHONWARNINGS": "ignore", **os.environ, **_LEAN})
