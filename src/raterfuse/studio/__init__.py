@@ -1,1 +1,1 @@
-"""The annotation server and its pages."""
+"""The annotation server and its static pages."""

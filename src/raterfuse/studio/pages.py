@@ -1,0 +1,41 @@
+"""What the raters' app and the researcher's have in common: one page, its files, and the limits."""
+
+import logging
+import mimetypes
+import sqlite3
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.responses import FileResponse, PlainTextResponse, Response
+from fastapi.staticfiles import StaticFiles
+
+from raterfuse.errors import InputError
+
+LARGEST_REQUEST = 128 * 1024
+_STATIC = Path(__file__).with_name("static")
+
+
+def page_app(folder: str) -> FastAPI:
+    """Serves ``static/<folder>/index.html`` at its root, with that folder and ``static/common``."""
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain, which modules refuse
+    app = FastAPI(
+        openapi_url=None,
+        redirect_slashes=False,
+        max_body_size=LARGEST_REQUEST,
+        # Addresses hold the tokens, so they go to no collector that the environment may name.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.add_route("/", lambda _: FileResponse(_STATIC / folder / "index.html"))
+    for name in (folder, "common"):
+        app.mount(f"/{name}", StaticFiles(directory=_STATIC / name))
+
+    @app.exception_handler(InputError)
+    async def refuse(_: Request, error: InputError) -> Response:
+        return PlainTextResponse(str(error), 422)
+
+    @app.exception_handler(sqlite3.OperationalError)
+    async def ask_to_retry(_: Request, error: sqlite3.OperationalError) -> Response:
+        logging.getLogger(__name__).error("The store cannot be used: %s. Pages keep their events.", error)
+        return PlainTextResponse("The store cannot be used just now.", 503)
+
+    return app

@@ -1,0 +1,54 @@
+"""The studio as one web server."""
+
+import socket
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from raterfuse.datasets.study.collected import Memory
+from raterfuse.errors import InputError, require
+from raterfuse.studio.gate import Gate
+from raterfuse.studio.ledger import Ledger
+from raterfuse.studio.protocol import Study
+from raterfuse.studio.rater_app import rater_app
+from raterfuse.studio.researcher_app import researcher_app
+
+
+@contextmanager
+def studio(study: Study, address: str) -> Iterator[ASGIApp]:
+    """The whole application. `address` is how the raters reach it, and begins their links."""
+    memory = Memory()
+    with closing(Ledger(study.store)) as ledger:
+        yield Gate(study.tokens, rater_app(study, ledger, memory), researcher_app(study, address, memory))
+
+
+def listen(host: str, port: int) -> socket.socket:
+    require(0 <= port < 2**16, f"--port is {port}; give 0 to 65535.")
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {host}: {error.strerror}. Try another --port or --host."
+        ) from None
+    # Inherited by each connection. Without it a small answer can wait 40 ms for the peer's delayed ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def web_server(app: ASGIApp) -> uvicorn.Server:
+    # No access log: every address holds a token.
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=2,
+    )
+    return uvicorn.Server(config)

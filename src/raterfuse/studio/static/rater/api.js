@@ -1,0 +1,26 @@
+// Requests to the server. Addresses are relative, so they carry the rater's link.
+
+export const RETRY_MS = 1000;
+const PATIENCE_MS = 20000;
+
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** `{status, answer}`. The status is 0 if nothing came back, or something that the studio never sends. */
+export async function request(method, path, body) {
+  try {
+    const response = await fetch(path, { method, body, signal: AbortSignal.timeout(PATIENCE_MS) });
+    return { status: response.status, answer: response.ok ? await response.json() : null };
+  } catch {
+    return { status: 0, answer: null };
+  }
+}
+
+/** The server's answer, however many tries it takes. `onTry` hears whether each one got through. */
+export async function ask(method, path, onTry) {
+  for (;;) {
+    const { status, answer } = await request(method, path);
+    onTry(status === 200);
+    if (status === 200) return answer;
+    await sleep(RETRY_MS);
+  }
+}

@@ -1,0 +1,73 @@
+// The page of one step: the media beside the tool, and the way on.
+//
+// A tool is a function of the task below. It returns `control`, shown beside the media, `below`, shown
+// under both, `draw()`, called for every frame, and `state()`, which gives `{hint, done, label, advance}`:
+// what to tell the rater, whether they may go on, and a next pass if there is one before the next step.
+
+import { el, say, svg } from "../common/dom.js";
+import { Player } from "./player.js";
+import { affectrank } from "./tools/affectrank.js";
+import { comparisons } from "./tools/comparisons.js";
+import { feeltrace } from "./tools/feeltrace.js";
+import { likert } from "./tools/likert.js";
+import { axes, howTo, paragraphs, partName } from "./words.js";
+
+const TOOLS = { affectrank, comparisons, feeltrace, likert };
+const SPEAKER = "M8 24v16h11l15 12V12L19 24zM42 23a13 13 0 0 1 0 18M49 16a23 23 0 0 1 0 32";
+
+export function taskPage(step, record, onDone, signal) {
+  const player = new Player(step.media, step.has_video, signal);
+  const practice = step.role === "practice";
+  const task = { step, player, record, signal, practice, onKey: (handle) => onKey(handle, signal) };
+  const tool = TOOLS[step.tool.kind](task);
+
+  const hint = el("p", { class: "hint", "aria-live": "polite" });
+  const overlay = el("span", { class: "overlay" });
+  const next = el("button", { class: "primary", id: "next", onclick: goOn });
+  const screen = el("div", { class: "screen" }, player.media, !step.has_video && speaker(), tool.cover, overlay);
+
+  function goOn() {
+    const { advance } = tool.state();
+    if (advance) return advance();
+    player.pause();
+    record("done", player.time);
+    onDone();
+  }
+
+  function refresh() {
+    const state = tool.state();
+    say(hint, state.hint);
+    say(next, state.label ?? (practice ? "I am ready to begin" : "Finish this clip"));
+    next.disabled = !state.done;
+    say(overlay, player.failed ? "The clip cannot be loaded. Trying again…" : player.buffering ? "Loading…" : "");
+    screen.classList.toggle("playing", player.playing);
+    tool.draw();
+  }
+
+  function everyFrame() {
+    if (signal.aborted) return;
+    refresh();
+    requestAnimationFrame(everyFrame);
+  }
+
+  everyFrame();
+  return el("section", { class: `task ${step.tool.kind}` },
+    el("div", { class: "heading" },
+      el("h1", { tabindex: -1 }, partName(step.tool)),
+      el("span", { class: "eyebrow" }, { practice: "Practice", calibration: "Warm-up" }[step.role] ?? `Clip ${step.clip} of ${step.clips}`)),
+    el("div", { class: "card stage" }, screen, el("div", { class: "control" }, tool.control), el("div", { class: "below" }, tool.below)),
+    el("div", { class: "onward" }, hint, next),
+    el("details", {}, el("summary", {}, "How it works"), paragraphs(step.tool.instructions), axes(step.tool), howTo(step)));
+}
+
+/** `handle(event)` returns true for a key that it used. Shortcuts of the browser are left alone. */
+function onKey(handle, signal) {
+  addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
+    if (handle(event)) event.preventDefault();
+  }, { signal });
+}
+
+function speaker() {
+  return svg("svg", { class: "speaker", viewBox: "0 0 64 64", role: "img", "aria-label": "Sound only" }, svg("path", { d: SPEAKER }));
+}

@@ -1,0 +1,79 @@
+// Likert keys: listen, rate with the number keys, then replay and revise on a timeline.
+
+import { el } from "../../common/dom.js";
+import { Pass } from "../pass.js";
+import { transport } from "../transport.js";
+import { Marks } from "./marks.js";
+import { timeline } from "./timeline.js";
+
+export function likert(task) {
+  const { step, player } = task;
+  const { levels, listen_first: listenFirst } = step.tool;
+  const marks = new Marks(task);
+  const listening = new Pass(task, "heard", step.heard_s);
+  const rating = new Pass(task, "at", step.reached_s);
+  const editor = timeline(task, marks, () => rating.open);
+  const listen = step.has_video ? "Watch" : "Listen";
+
+  function choose(level, input) {
+    if (!rating.open || !player.ready || player.isEnd(player.time)) return;
+    const time = player.timeOf(input);
+    if (level !== levelAt(time)) marks.add(time, level);
+  }
+
+  const levelAt = (time) => marks.before(time)?.[1] ?? 1;
+  const buttons = levels.map((label, index) =>
+    el("button", {
+      class: "level",
+      onpointerdown: (event) => event.button || choose(index + 1, event),
+      onclick: (event) => event.detail || choose(index + 1, event), // by Enter
+    }, el("kbd", {}, index + 1), label));
+
+  task.onKey((event) => {
+    // By place, because some keyboards need Shift for their digits.
+    const level = Number(/^(?:Digit|Numpad)(\d)$/.exec(event.code)?.[1]);
+    if (!(level >= 1 && level <= levels.length)) return false;
+    if (!event.repeat) choose(level, event);
+    return true;
+  });
+
+  const phases = [listenFirst && listen, "Rate", "Revise"].filter(Boolean).map((name) => el("li", {}, name));
+  const replay = el("button", { onclick: () => (player.seek(0), player.play()) }, "Replay from the start");
+  const bar = transport(task, () => (rating.open ? rating : listening).reached, editor.node);
+
+  function draw() {
+    bar.draw();
+    editor.draw(rating.reached);
+    const phase = phases.length - (rating.complete ? 1 : rating.open ? 2 : 3);
+    phases.forEach((item, index) => item.setAttribute("aria-current", index === phase && "step"));
+    replay.hidden = !rating.complete;
+    buttons.forEach((button, index) => {
+      button.disabled = !rating.open;
+      button.setAttribute("aria-pressed", rating.open && levelAt(player.time) === index + 1);
+    });
+  }
+
+  function beginRating() {
+    listening.end();
+    rating.begin();
+  }
+
+  function state() {
+    const paused = player.playing ? "" : " Press Space or Play.";
+    if (listening.open) {
+      const hint = listening.complete ? "Now rate the same clip." : `${listen} once, without rating.${paused}`;
+      return { hint, done: listening.complete || task.practice, label: "Start rating", advance: beginRating };
+    }
+    if (rating.complete) return { done: true, hint: "Replay the clip and check your rating. Drag a point to move it, or press a number to add one." };
+    return { done: task.practice && marks.all.length > 0, hint: `Press a number whenever the level changes.${paused}` };
+  }
+
+  if (listenFirst && !step.reached_s) listening.begin();
+  else rating.begin();
+  return {
+    draw,
+    state,
+    control: [el("ol", { class: "phases" }, phases), el("div", { class: "levels" }, buttons.toReversed())],
+    below: [bar.node, el("div", { class: "edits small" }, replay, editor.remove)],
+  };
+}
