@@ -1,95 +1,68 @@
-"""The default method: raters are timed, scaled and weighted against each other, then averaged."""
+"""The default method: raters are timed, scaled and weighted against each other, averaged and filtered."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-import numpy as np
+from raterfuse.errors import require
+from raterfuse.fusion.consensus import anchor as anchors
+from raterfuse.fusion.consensus.fit import ConsensusFit
+from raterfuse.fusion.consensus.fitting import fit_panel, moved
+from raterfuse.fusion.consensus.raters import Rater
+from raterfuse.fusion.method import Method
+from raterfuse.ratings import Corpus, Ratings
 
-from raterfuse.fusion.mean import weighted_mean
-from raterfuse.fusion.method import Fit, Method, gold_of
-from raterfuse.metrics import pearson
-from raterfuse.ratings import Array, Corpus, Gold, Ratings, panel
-from raterfuse.timegrid import advance
+__all__ = ["Consensus", "ConsensusFit", "Rater"]
 
-
-@dataclass(frozen=True, kw_only=True)
-class Rater:
-    """A rater gives about ``level + bias + gain * (gold[t - lag_s] - level)``, give or take `noise`."""
-
-    lag_s: float = 0.0  # behind the gold standard
-    gain: float = 1.0  # negative for an inverted rater, 0 for a flat one
-    bias: float = 0.0  # in scale units
-    noise: float = 0.0  # a standard deviation, in scale units
-    agreement: float = 0.0  # Pearson's r with the others, after the lag and any inversion are undone
-    weight: float = 1.0  # 1 is the panel's average
-    inverted: bool = False
-
-
-@dataclass(frozen=True, kw_only=True)
-class ConsensusFit(Fit):
-    raters: dict[str, Rater]
-    anchor: str = "panel"
-
-    def fuse(self, clip: Ratings) -> Gold:
-        raters = [self.raters.get(name, Rater()) for name in clip.raters]
-        signs = np.array([[-1.0 if rater.inverted else 1.0] for rater in raters])
-        moves = _centred(clip.values) * signs
-        aligned = np.array([advance(m, r.lag_s * clip.rate_hz) for m, r in zip(moves, raters, strict=True)])
-        plain = weighted_mean(clip.values)
-        values = weighted_mean(aligned, np.array([r.weight for r in raters])) + weighted_mean(plain[:, None])
-        gold = gold_of(clip, np.where(np.isnan(values), plain, values)).values
-        reach = 1.645 * np.sqrt(np.mean([r.noise**2 for r in raters]) / len(raters))
-        return gold_of(clip, gold, lower=gold - reach, upper=gold + reach, anchor=self.anchor)
+_UNMEASURED = {
+    "stimulus": "No feature of the stimulus clearly leads the ratings",
+    "calibration": "No rater of this corpus clearly followed the calibration clip",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Consensus(Method):
+    """`anchor` is what fixes the lag that all raters share: "auto" is the calibration clip, or the panel."""
+
     anchor: Literal["auto", "panel", "stimulus", "calibration"] = "auto"
-    calibration: Ratings | None = None
+    calibration: Ratings | None = None  # its `stimulus` is the trace that the raters had to follow
+
+    def validate(self) -> None:
+        require(
+            self.calibration is None or self.calibration.stimulus is not None,
+            "The calibration clip has no stimulus; give it the trace that the raters had to follow.",
+        )
 
     @property
     def needs_stimulus(self) -> bool:
         return self.anchor == "stimulus"
 
     def fit(self, corpus: Corpus) -> ConsensusFit:
-        return ConsensusFit(raters={name: _rater(name, corpus) for name in panel(corpus)})
+        require(corpus, "The corpus has no clip.")
+        fit = fit_panel(corpus)
+        if self.anchor == "panel" or (self.anchor == "auto" and self.calibration is None):
+            return fit
+        panel_clock = moved(fit, -fit.shared_lag_s, "panel")
+        source = "stimulus" if self.needs_stimulus else "calibration"
+        lag_s = (self._from_stimulus if self.needs_stimulus else self._from_calibration)(panel_clock, corpus)
+        if lag_s is None:
+            return replace(fit, notes=(f"{_UNMEASURED[source]}, so the shared lag is the panel's guess.",))
+        return moved(panel_clock, lag_s, source)
 
+    def _from_stimulus(self, fit: ConsensusFit, corpus: Corpus) -> float | None:
+        clips = [clip for clip in corpus.values() if clip.stimulus is not None]
+        require(clips, "anchor=stimulus needs features of the stimulus; give some, or use anchor=panel.")
+        channels = {clip.stimulus.names for clip in clips if clip.stimulus is not None}
+        require(len(channels) == 1, "anchor=stimulus needs the same features, in one order, for every clip.")
+        return anchors.from_stimulus((clip, fit.fuse(clip).values) for clip in clips)
 
-def _centred(values: Array) -> Array:
-    return values - weighted_mean(values.T)[:, None]
-
-
-def _rater(name: str, corpus: Corpus) -> Rater:
-    clips = [clip for clip in corpus.values() if name in clip.raters and len(clip.raters) > 1]
-    if not clips:
-        return Rater()
-    rows = [clip.raters.index(name) for clip in clips]
-    own = [_centred(c.values)[row] for c, row in zip(clips, rows, strict=True)]
-    rest = np.concatenate(
-        [weighted_mean(np.delete(_centred(c.values), row, 0)) for c, row in zip(clips, rows, strict=True)]
-    )
-    lags = np.arange(-3, 3.1, 0.5)
-    moved = [
-        np.concatenate([advance(t, s * c.rate_hz) for t, c in zip(own, clips, strict=True)]) for s in lags
-    ]
-    curve = np.nan_to_num([pearson(trace, rest) for trace in moved])
-    sign = -1 if curve[len(lags) // 2] < -0.3 else 1
-    best = int(np.argmax(sign * curve - 0.01 * lags**2))
-    r, trace = float(np.clip(sign * curve[best], 0, 0.95)), np.nan_to_num(moved[best])
-    gaps = np.concatenate(
-        [c.values[row] - weighted_mean(c.values) for c, row in zip(clips, rows, strict=True)]
-    )
-    return Rater(
-        lag_s=float(lags[best]),
-        gain=float(sign * r * trace.std() / (np.nan_to_num(rest).std() or 1.0)),
-        bias=float(np.nan_to_num(gaps).mean()),
-        noise=float(trace.std() * np.sqrt(1 - r**2)),
-        agreement=r,
-        weight=0.5 + r,
-        inverted=sign < 0,
-    )
+    def _from_calibration(self, fit: ConsensusFit, corpus: Corpus) -> float | None:
+        require(
+            self.calibration, "anchor=calibration needs a calibration clip; give one, or use anchor=panel."
+        )
+        assert self.calibration is not None
+        return anchors.from_calibration(self.calibration, {name: r.lag_s for name, r in fit.raters.items()})
 
 
 METHOD = Consensus

@@ -1,0 +1,130 @@
+"""From a corpus to a fit: raters, then the filter, then the rating scale, then the clock."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from raterfuse.fusion.consensus import anchor, band
+from raterfuse.fusion.consensus.blend import Blend, column, signs
+from raterfuse.fusion.consensus.denoise import Denoiser
+from raterfuse.fusion.consensus.fit import ConsensusFit, clip_level, errors, level_offsets
+from raterfuse.fusion.consensus.moves import Moves, centred, dot, ratio
+from raterfuse.fusion.consensus.raters import Rater, Study, learn
+from raterfuse.ratings import Array, Corpus, Ratings, panel
+
+LEVEL_ROUNDS = 10
+
+
+def fit_panel(corpus: Corpus) -> ConsensusFit:
+    """The fit from ratings alone."""
+    names, clips = panel(corpus), list(corpus.values())
+    place = {name: row for row, name in enumerate(names)}
+    rows = [np.array([place[name] for name in clip.raters]) for clip in clips]
+    study = Study([Moves.of(clip) for clip in clips], rows, len(names))
+
+    raters, spread = learn(study)
+    blends = [
+        Blend.of(clip, moves, [raters[i] for i in row], spread)
+        for clip, moves, row in zip(clips, study.clips, rows, strict=True)
+    ]
+    denoiser = Denoiser.learn(blends)
+    traces = [denoiser.apply(blend) for blend in blends]
+    stretch = _stretch(blends, traces, denoiser.reliability)
+    traces = [stretch * trace for trace in traces]
+
+    weight = ratio(*study.pool(map(_parts, blends)).T)
+    level, bias = _levels(study, clips, blends, _updated(raters, weight=weight))
+    raters = _updated(raters, weight=weight, bias=bias)
+    slope, noise, scatter = _residuals(study, clips, blends, traces, raters, level)
+    fit = ConsensusFit(
+        raters=dict(zip(names, _updated(raters, gain=signs(raters) * slope, noise=noise), strict=True)),
+        anchor="panel",
+        shared_lag_s=0.0,
+        level=level,
+        stretch=stretch,
+        spread=spread,
+        scatter=scatter,
+        denoiser=denoiser,
+    )
+    return moved(
+        fit, anchor.from_panel(column(raters, "lag_s"), study.pool(b.weights for b in blends)), "panel"
+    )
+
+
+def moved(fit: ConsensusFit, extra_s: float, source: str) -> ConsensusFit:
+    """The fit of a panel that is `extra_s` later than `fit` says."""
+    raters = {name: replace(rater, lag_s=rater.lag_s + extra_s) for name, rater in fit.raters.items()}
+    return replace(fit, raters=raters, shared_lag_s=fit.shared_lag_s + extra_s, anchor=source)
+
+
+def _updated(raters: Sequence[Rater], **columns: Array) -> list[Rater]:
+    return [replace(r, **{name: float(c[i]) for name, c in columns.items()}) for i, r in enumerate(raters)]  # type: ignore[arg-type]
+
+
+def _parts(blend: Blend) -> Array:
+    """(raters, 2): each rater's weight, and what it would be if all were equal."""
+    there = blend.even.presence.any(axis=1) * blend.weights.any()
+    return np.column_stack([blend.weights, ratio(there, there.sum())])
+
+
+def _stretch(blends: Sequence[Blend], traces: Sequence[Array], reliability: float) -> float:
+    """The factor that makes filtered traces as large as the raters' own moves, less their noise."""
+    own = [(blend.shares * blend.unevened).sum(axis=0) for blend in blends]
+    slope = ratio(sum(map(np.dot, own, traces)), sum(map(np.dot, traces, traces)), 1.0)
+    return float(slope * ((1 + reliability) / 2) ** POWER)
+
+
+POWER = 0.25
+
+
+def _levels(
+    study: Study, clips: Sequence[Ratings], blends: Sequence[Blend], raters: Sequence[Rater]
+) -> tuple[float, Array]:
+    """The corpus's level and each rater's bias, from ``a rater's mean = the clip's level + their bias``.
+
+    Inverted raters, and those who never move, have no say in where the scale lies.
+    """
+    seen = np.concatenate([clip.rated.any(axis=1) for clip in clips])
+    who = np.concatenate(study.rows)[seen]
+    where = np.repeat(np.arange(len(clips)), [len(row) for row in study.rows])[seen]
+    means = [
+        b.levels(c, [raters[i] for i in row]) for b, c, row in zip(blends, clips, study.rows, strict=True)
+    ]
+    mean = np.concatenate(means)[seen]
+    sign, count = signs(raters), np.bincount(who, minlength=study.raters)
+    say = np.where((sign > 0) & (column(raters, "weight") > 0), 1.0, 1e-9)[who]
+    bias = np.zeros(study.raters)
+    for _ in range(LEVEL_ROUNDS):
+        levels = ratio(*(np.bincount(where, part, len(clips)) for part in (say * (mean - bias[who]), say)))[
+            where
+        ]
+        # One clip's worth of shrinkage: a rater who was seen once cannot pull a clip's level their way.
+        bias = np.bincount(who, mean - levels, study.raters) / (count + 1)
+    level = float(ratio(say @ levels, say.sum()))
+    return level, ratio(np.bincount(who, mean - level - sign[who] * (levels - level), study.raters), count)
+
+
+def _residuals(
+    study: Study,
+    clips: Sequence[Ratings],
+    blends: Sequence[Blend],
+    traces: Sequence[Array],
+    raters: Sequence[Rater],
+    level: float,
+) -> tuple[Array, Array, float | None]:
+    """Each rater's slope on the gold standard and the noise about it, and the scatter of the whole panel."""
+    sums, squares, freedom = [], 0.0, 0.0
+    for clip, blend, trace, row in zip(clips, blends, traces, study.rows, strict=True):
+        presence, here = blend.even.presence, [raters[i] for i in row]
+        own, gold = centred(blend.unevened, presence), centred(trace, presence)
+        products = dot(own * presence, gold), dot(gold**2, presence), dot(own**2, presence)
+        sums.append(np.column_stack([*products, presence.sum(axis=1)]))
+        offsets = level_offsets(clip, blend, here, level)
+        parts = band.scatter(blend, errors(blend, here, offsets, trace + clip_level(clip, here, offsets)))
+        rated = clip.rated.any(axis=0)
+        squares, freedom = squares + parts[0] @ (rated & (parts[1] > 0.01)), freedom + parts[1] @ rated
+    product, gold, own, samples = study.pool(sums).T
+    slope = ratio(product, gold)
+    noise = np.sqrt(ratio((own - slope * product).clip(0), samples))
+    return slope, noise, float(squares / freedom) if freedom > 0.5 else None

@@ -1,0 +1,94 @@
+"""What is learned about each rater, and the passes over the corpus that learn it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from raterfuse.fusion.consensus import lags, trust
+from raterfuse.fusion.consensus.moves import Moves, pooled, ratio
+from raterfuse.ratings import Array
+
+LAG_ROUNDS = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rater:
+    """A rater gives about ``level + bias + gain * (gold[t - lag_s] - level)``, give or take `noise`."""
+
+    lag_s: float = 0.0  # behind the gold standard
+    gain: float = 1.0  # negative for an inverted rater, 0 for a flat one
+    bias: float = 0.0  # in scale units
+    noise: float = 0.0  # a standard deviation, in scale units
+    agreement: float = 0.0  # correlation with the others, once the lag and any inversion are undone
+    weight: float = 1.0  # their part in the gold standard, where an equal part is 1
+    inverted: bool = False
+    size: float = 1.0  # of their moves, signal and noise together, where the typical rater's is 1
+    trust: float = 0.0  # Fisher's z of `agreement`, drawn towards the panel's
+
+
+@dataclass(frozen=True)
+class Study:
+    """Every clip's moves, with the place of each of its raters in the whole panel."""
+
+    clips: list[Moves]
+    rows: list[NDArray[np.intp]]
+    raters: int
+
+    def pool(self, parts: Iterable[Array]) -> Array:
+        return pooled(self.rows, list(parts), self.raters)
+
+    def deal(self, values: Array) -> list[Array]:
+        """Each clip's part of one figure for each rater."""
+        return [values[row] for row in self.rows]
+
+
+def learn(study: Study) -> tuple[list[Rater], float]:
+    """Each rater's size, sign, lag behind the panel and trust; and the prior spread of the trust."""
+    thin = [clip.thinned() for clip in study.clips]
+    size = trust.size_of(study.pool(map(trust.sizes, study.clips)))
+    moves = [
+        clip.scaled(trust.evening(clip, part)) for clip, part in zip(thin, study.deal(size), strict=True)
+    ]
+    activity = [trust.activity(clip) for clip in moves]
+
+    sums = study.pool(map(trust.moments, moves, activity))
+    inverted = tried = trust.suspects(sums)
+    if tried.any():
+        sums = study.pool(map(trust.moments, _turned(study, moves, tried), activity))
+        inverted = trust.inverted(sums, tried)
+        moves = _turned(study, moves, inverted)
+        if (inverted != tried).any():
+            sums = study.pool(map(trust.moments, moves, activity))
+
+    first = study.deal(trust.weight_of(trust.shrunk(sums)[0]))
+    weights = [part * active for part, active in zip(first, activity, strict=True)]
+    lag_s, aligned = _align(study, moves, weights)
+    sums = study.pool(map(trust.moments, aligned, weights))
+    shrunk, spread = trust.shrunk(sums)
+    agreement = np.tanh(trust.agreement(sums))
+    columns = (column.tolist() for column in (lag_s, agreement, inverted, size, shrunk))
+    raters = [
+        Rater(lag_s=late, agreement=r, inverted=turned, size=large, trust=z)
+        for late, r, turned, large, z in zip(*columns, strict=True)
+    ]
+    return raters, spread
+
+
+def _turned(study: Study, moves: list[Moves], inverted: NDArray[np.bool_]) -> list[Moves]:
+    return list(map(Moves.scaled, moves, study.deal(np.where(inverted, -1.0, 1.0))))
+
+
+def _align(study: Study, moves: list[Moves], weights: list[Array]) -> tuple[Array, list[Moves]]:
+    total = study.pool(weights)
+    # All raters step at once, so each goes only the part of the way that the others will not come.
+    step = 1 - ratio(total, study.pool(np.full(len(part), part.sum()) for part in weights))
+    lag_s, aligned = np.zeros(study.raters), moves
+    for _ in range(LAG_ROUNDS):
+        lag_s = lag_s + step * (lags.likeliest(study.pool(map(lags.timing, moves, aligned, weights))) - lag_s)
+        lag_s -= ratio(total @ lag_s, total.sum())
+        aligned = list(map(Moves.advanced, moves, study.deal(lag_s)))
+    return lag_s, aligned
