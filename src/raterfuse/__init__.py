@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from raterfuse.agreement.krippendorff import krippendorff_alpha as krippendorff_alpha
     from raterfuse.agreement.summary import measure_agreement as measure_agreement
     from raterfuse.errors import InputError as InputError
+    from raterfuse.evaluation.checkup import check as check
     from raterfuse.fusion import fuse as fuse
     from raterfuse.fusion.em import EM as EM
     from raterfuse.metrics import ccc as ccc
@@ -35,6 +36,7 @@ _HOMES = {
     "Ratings": "ratings",
     "Signal": "ratings",
     "ccc": "metrics",
+    "check": "evaluation.checkup",
     "cronbach_alpha": "agreement.icc",
     "fuse": "fusion",
     "icc": "agreement.icc",

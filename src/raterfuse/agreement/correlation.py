@@ -14,6 +14,7 @@ from raterfuse.agreement.statistic import (
     Sums,
     centred_ranks,
     mean_over_pairs,
+    products,
     quotient,
     values_of,
 )
@@ -44,16 +45,17 @@ class Concordance(Statistic):
     names = ("ccc",)
 
     def sums(self, traces: Array, span: slice) -> Sums:
-        totals, squares = self.shared(traces, span), self.shared(traces * traces, span)
-        return self.overlap(span), totals, squares, traces @ traces.mT
+        crossed = products(traces)
+        squares = (
+            crossed.diagonal(0, -2, -1)[..., None] if self.complete else self.shared(traces * traces, span)
+        )
+        return self.overlap(span), self.shared(traces, span), squares, crossed
 
     def finish(self, *sums: Any) -> tuple[Any, ...]:
-        count, totals, squares, products = sums
+        count, totals, squares, crossed = sums
         apart = count * (squares + squares.mT) - 2 * totals * totals.mT
         defined = apart > ROUNDING * count * squares
-        return (
-            mean_over_pairs(quotient(2 * (count * products - totals * totals.mT), apart, defined), count),
-        )
+        return (mean_over_pairs(quotient(2 * (count * crossed - totals * totals.mT), apart, defined), count),)
 
 
 class Spearman(Concordance):
@@ -87,8 +89,8 @@ class Spearman(Concordance):
             return self._correlations(*self.sums(self.traces, WHOLE))
         return np.nan_to_num(spearman_matrix(self._values))
 
-    def _correlations(self, count: Array, totals: Array, squares: Array, products: Array) -> Array:
+    def _correlations(self, count: Array, totals: Array, squares: Array, crossed: Array) -> Array:
         own = count[..., :1] if self.complete else count
         spread = own * squares - totals * totals
         unit = 1 / np.sqrt(np.where(spread > ROUNDING * own * squares, spread, np.inf))
-        return ((count * products - totals * totals.mT) * unit * unit.mT).clip(-1, 1)
+        return ((count * crossed - totals * totals.mT) * unit * unit.mT).clip(-1, 1)

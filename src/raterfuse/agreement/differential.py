@@ -4,7 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from raterfuse.agreement.statistic import Panel, Statistic, Sums, mean_over_pairs, quotient, values_of
+from raterfuse.agreement.statistic import (
+    Panel,
+    Statistic,
+    Sums,
+    mean_over_pairs,
+    products,
+    quotient,
+    refuse_infinite,
+    values_of,
+)
 from raterfuse.errors import require
 from raterfuse.ratings import Array
 
@@ -21,27 +30,29 @@ def signed_differential_agreement(values: Panel, margin: float = MARGIN, *, corr
     0.5
     """
     require(margin >= 0, f"The margin is {margin}; give 0 or more.")
-    return float(Differential(directions(values_of(values), margin)).values()[int(corrected)])
+    return float(Differential(values_of(values), margin).values()[int(corrected)])
 
 
 def directions(values: Array, margin: float) -> Array:
     """+1, -1 or 0 for each step from one sample to the next, and NaN at a gap."""
+    refuse_infinite(values)
     steps = np.diff(values)
     # The slack keeps a step of exactly the margin, such as 0.105 - 0.1, from passing by its rounding.
     return np.sign(steps) * (np.abs(steps) > margin * (1 + 1e-9))
 
 
 class Differential(Statistic):
-    """It is given `directions`, and not ratings."""
-
     names = ("sda", "sda_kappa")
+
+    def __init__(self, values: Array, margin: float) -> None:
+        super().__init__(directions(values, margin))
 
     def prepare(self, values: Array) -> Array:
         return self.filled(values)
 
     def sums(self, traces: Array, span: slice) -> Sums:
         moves = np.abs(traces)
-        together = (traces @ traces.mT + 3 * (moves @ moves.mT)) / 2
+        together = (products(traces) + 3 * products(moves)) / 2
         return self.overlap(span), self.shared(traces, span), self.shared(moves, span), together
 
     def finish(self, *sums: Any) -> tuple[Any, ...]:

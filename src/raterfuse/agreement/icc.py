@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from raterfuse.agreement.statistic import ROUNDING, WHOLE, Panel, Statistic, Sums, values_of
+from raterfuse.agreement.statistic import ROUNDING, WHOLE, Panel, Statistic, Sums, row_sums, values_of
 from raterfuse.ratings import Array
 
 STEPPED_UP = {"icc_1_k": "icc_1_1", "icc_2_k": "icc_2_1", "icc_3_k": "icc_3_1"}
@@ -53,8 +53,9 @@ class Intraclass(Statistic):
     def sums(self, traces: Array, span: slice) -> Sums:
         rated = self.rated[:, span]
         by_rater = np.full(len(rated), rated.shape[1]) if self.complete else rated.sum(axis=1)
-        squares = np.einsum("...rt,...rt->...", traces, traces)
-        return *_by_sample(self.per_sample(span), traces.sum(axis=-2)), by_rater, traces.sum(axis=-1), squares
+        squares = np.vecdot(traces, traces).sum(axis=-1)
+        by_sample = _by_sample(self.per_sample(span), np.ones(len(rated)) @ traces)
+        return *by_sample, by_rater, row_sums(traces), squares
 
     def finish(self, *sums: Any) -> tuple[Any, ...]:
         samples, crowding, of_samples, by_rater, totals, squares = sums
@@ -80,7 +81,9 @@ class Intraclass(Statistic):
         )
 
     def raters_per_sample(self) -> float:
-        return float(1 / np.mean(1 / self.per_sample(WHOLE))) if self.traces.size else np.nan
+        if not self.traces.size:
+            return np.nan
+        return float(len(self.rows) if self.complete else 1 / np.mean(1 / self.per_sample(WHOLE)))
 
     def without_each(self) -> Array:
         """ICC(3,k) with each of `rows` left out in turn."""

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from raterfuse.agreement.resampling import batches
 from raterfuse.agreement.statistic import (
     ROUNDING,
     WHOLE,
@@ -17,7 +18,7 @@ from raterfuse.agreement.statistic import (
     tabulate,
     values_of,
 )
-from raterfuse.errors import require, unknown
+from raterfuse.errors import InputError, unknown
 from raterfuse.ratings import Array
 
 Level: TypeAlias = Literal["nominal", "ordinal", "interval", "ratio"]
@@ -72,10 +73,20 @@ class Nominal(Statistic):
     """`traces` holds each value's place among the distinct values, from 1."""
 
     names = ("alpha_nominal",)
+    lowest = -np.inf
 
     def prepare(self, values: Array) -> NDArray[Any]:
         self.levels, self.counts = tabulate(values)
-        self.to_all = self.distances_to_all()
+        if self.levels[0] < self.lowest:
+            raise InputError(
+                f"The ratio level takes no negative value, such as {self.levels[0]:g}. Use interval."
+            )
+        if len(self.levels) <= _SMALL_TABLE:
+            self._table = self.distance(self.levels[:, None], self.levels).astype(np.float64)
+            self.to_all = self._table @ self.counts
+        else:
+            self.to_all = self.distances_to_all()
+        self.expected = self.counts @ self.to_all
         return codes(values, self.levels, self.counts)
 
     def distance(self, a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
@@ -91,28 +102,30 @@ class Nominal(Statistic):
 
     def sums(self, traces: NDArray[Any], span: slice) -> Sums:
         raters = self.per_sample(span)
-        by_table = len(self.levels) <= min(len(self.rated), _SMALL_TABLE)
+        by_table = len(self.levels) <= min(2 * len(self.rated), _SMALL_TABLE)
         within = self._by_table(traces) if by_table else self._by_pairs(traces, span)
-        expected = self.counts @ self.to_all if span is WHOLE else self._expected[span].sum()
+        expected = self.expected if span is WHOLE else self._expected_by_sample[span].sum()
         return within @ (1 / (raters - 1)), raters.sum(), expected
 
     def finish(self, *sums: Any) -> tuple[Any, ...]:
         observed, count, expected = sums
         # A resample's values are compared with those of the whole panel. The expected disagreement is
         # quadratic in the counts, so the change that this gives is applied twice: right to first order.
-        expected = expected * expected / (self.counts @ self.to_all)
+        expected = expected * expected / self.expected
         return (1 - (count - 1) * observed / expected,)
 
     @cached_property
-    def _expected(self) -> Array:
+    def _expected_by_sample(self) -> Array:
         return np.append(0.0, self.to_all).take(self.traces).sum(axis=0)
 
     def _by_table(self, traces: NDArray[Any]) -> Array:
         places = np.arange(1, len(self.levels) + 1, dtype=traces.dtype)
         kind = np.min_scalar_type(len(self.rated))
-        counts = np.stack([(traces == place).sum(axis=-2, dtype=kind) for place in places], -2, dtype=float)
-        compared = self.compared(places)
-        return np.einsum("...vt,...vt->...t", self.distance(compared[:, None], compared) @ counts, counts)
+        counts = np.empty((*traces.shape[:-2], len(places), traces.shape[-1]))
+        for some in batches(len(places), traces.size):
+            found = traces[..., None, :, :] == places[some, None, None]
+            counts[..., some, :] = found.view(np.uint8).sum(axis=-2, dtype=kind)
+        return np.einsum("...vt,...vt->...t", self._table @ counts, counts)
 
     def _by_pairs(self, traces: NDArray[Any], span: slice) -> Array:
         compared, rated = self.compared(traces), self.rated[:, span]
@@ -129,21 +142,16 @@ class Nominal(Statistic):
 
 class Ratio(Nominal):
     names = ("alpha_ratio",)
+    lowest = 0.0
 
     def distance(self, a: Array, b: Array) -> Array:
-        share = (a - b) / np.maximum(a + b, np.finfo(np.float64).tiny)
+        share = (a - b) / np.maximum(a + b, 1e-300)
         return share * share
 
     def compared(self, places: NDArray[Any]) -> Array:
         return np.concatenate(([0.0], self.levels)).take(places)
 
     def distances_to_all(self) -> Array:
-        lowest = self.levels[0]
-        require(
-            lowest >= 0, f"The ratio level has no negative values, but there is {lowest:g}. Use interval."
-        )
-        if len(self.levels) <= _SMALL_TABLE:
-            return self.distance(self.levels[:, None], self.levels) @ self.counts
         return ratio_distances(self.levels, self.counts)
 
 

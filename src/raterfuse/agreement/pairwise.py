@@ -21,18 +21,18 @@ def spearman_matrix(values: Array) -> Array:
     if not samples:
         return np.full((raters, raters), np.nan)
     order, below, upto = _ties(values)
-    if rated.all():
-        ranks = (below + upto - samples).astype(np.float64)
-        products = ranks @ ranks.T
-        return _correlation(products, np.diag(products)[:, None], np.diag(products))
-    rho = np.empty((raters, raters))
-    for i in range(raters):
+    ranks = (below + upto - samples).astype(np.float64)
+    products = ranks @ ranks.T
+    rho = _correlation(products, np.diag(products)[:, None], np.diag(products))
+    waiting = np.ones(raters, dtype=bool)
+    for i in np.flatnonzero(~rated.all(axis=1)):
         # Sorted once: a rank among the shared samples is a running count of them.
-        both = rated[i:] & rated[i]
+        both = rated[waiting] & rated[i]
         mine = _ranks_among(both, order[[i]], below[[i]], upto[[i]])
-        theirs = _ranks_among(both, order[i:], below[i:], upto[i:])
+        theirs = _ranks_among(both, order[waiting], below[waiting], upto[waiting])
         row = _correlation(np.vecdot(mine, theirs), np.vecdot(mine, mine), np.vecdot(theirs, theirs))
-        rho[i, i:] = rho[i:, i] = np.where(both.any(axis=1), row, np.nan)
+        rho[i, waiting] = rho[waiting, i] = np.where(both.any(axis=1), row, np.nan)
+        waiting[i] = False
     return rho
 
 

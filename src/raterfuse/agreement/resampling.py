@@ -31,7 +31,7 @@ def shifted(statistic: Statistic, draws: int, rng: np.random.Generator) -> Array
         places = np.where(rated, rated.cumsum(axis=1) - 1, 2 * samples) + 3 * samples * np.c_[:raters]
 
     results = []
-    for batch in _batches(draws, raters * max(raters, samples)):
+    for batch in batches(draws, raters * max(raters, samples)):
         turns = shifts[batch]
         moved = (
             windows[np.arange(raters), turns] if statistic.complete else ring.take(places + turns[..., None])
@@ -52,7 +52,7 @@ def resampled(statistic: Statistic, draws: int, rng: np.random.Generator) -> Arr
     weights = _weights(BLOCKS, draws, rng)
     results = [
         statistic.of(tuple(np.tensordot(weights[batch], part, 1) for part in sums))
-        for batch in _batches(draws, raters * raters)
+        for batch in batches(draws, raters * raters)
     ]
     return _errors(np.concatenate(results, axis=1), BLOCKS)
 
@@ -95,6 +95,7 @@ def _errors(replicates: Array, blocks: int) -> Array:
     return widening * (replicates - quantiles(replicates, (0.5,))[0][..., None])
 
 
-def _batches(draws: int, size: int) -> list[slice]:
+def batches(count: int, size: int) -> list[slice]:
+    """`count` items of `size` values each, in groups that are small enough to work on at once."""
     step = max(1, _BATCH // size)
-    return [slice(start, start + step) for start in range(0, draws, step)]
+    return [slice(start, start + step) for start in range(0, count, step)]

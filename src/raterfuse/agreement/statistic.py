@@ -5,6 +5,7 @@ one batch, so that intervals and chance levels need no code of their own for eac
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,7 +20,9 @@ Sums: TypeAlias = tuple[Any, ...]
 
 WHOLE = slice(None)
 ROUNDING = 1e-12  # a variance this small, against the sum of squares that it came from, is none
-_FEW_LEVELS = 32
+_JOINED_CELLS = 20_000_000
+_FEW_LEVELS = 24
+_FEW_RATERS, _MANY_VALUES = 6, 10_000
 
 
 class Statistic(ABC):
@@ -29,10 +32,11 @@ class Statistic(ABC):
     traces: NDArray[Any]  # (raters, samples): what `sums` adds up, and 0 where not rated
 
     def __init__(self, values: Array) -> None:
-        self.rated = ~np.isnan(values)
+        self.rated = np.isfinite(values)
         self.complete = len(values) > 1 and bool(self.rated.all())
         self.rows = np.arange(len(values))
         if not self.complete:
+            refuse_infinite(values)
             shared = self.rated.sum(axis=0) > 1
             self.rows = np.flatnonzero((self.rated & shared).any(axis=1))
             if not shared.all() or len(self.rows) < len(values):
@@ -72,31 +76,70 @@ class Statistic(ABC):
 
     def shared(self, traces: Array, span: slice) -> Array:
         """At ``[i, j]``, the sum of row i over the samples that rater j has. It may need broadcasting."""
-        return traces.sum(axis=-1, keepdims=True) if self.complete else traces @ self.rated[:, span].T
+        return row_sums(traces)[..., None] if self.complete else traces @ self.rated[:, span].T
 
     def overlap(self, span: slice) -> Array:
         """How many samples every two raters share."""
-        shared = self.shared(self.rated[:, span].astype(np.float64), span)
-        return np.broadcast_to(shared, (len(self.rated),) * 2)
+        rated = self.rated[:, span]
+        if self.complete:
+            return np.full((len(rated),) * 2, float(rated.shape[1]))
+        return self.shared(rated.astype(np.float64), span)
 
 
 def values_of(panel: Panel) -> Array:
-    """What a caller gave, as a checked (raters, samples) array."""
+    """What a caller gave, as a (raters, samples) array."""
     if isinstance(panel, Ratings):
         return panel.values
     try:
         values = np.asarray(panel, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"Ratings must be numbers in rows of one length ({error}).") from None
-    require(values.ndim == 2, f"Ratings must have the shape (raters, samples), not {values.shape}.")
-    require(not np.isinf(values).any(), "Ratings hold an infinite value; use NaN for a missing one.")
+    if values.ndim != 2:
+        raise InputError(f"Ratings must have the shape (raters, samples), not {values.shape}.")
     return values
+
+
+def join(clips: Sequence[tuple[Sequence[str], Array]]) -> tuple[tuple[str, ...], Array]:
+    """Clips, each as its raters and their values, end to end with a row for each rater."""
+    rows = {name: row for row, name in enumerate(dict.fromkeys(name for names, _ in clips for name in names))}
+    edges = np.cumsum([0, *(values.shape[1] for _, values in clips)])
+    require(
+        len(rows) * edges[-1] <= max(_JOINED_CELLS, 4 * sum(values.size for _, values in clips)),
+        f"{len(rows)} raters who each saw few of the {len(clips)} clips are too many to join into one table. "
+        "Analyse the clips apart, or a part of them at a time.",
+    )
+    joined = np.full((len(rows), edges[-1]), np.nan)
+    for (names, values), start, end in zip(clips, edges, edges[1:], strict=False):
+        joined[[rows[name] for name in names], start:end] = values
+    return tuple(rows), joined
+
+
+def refuse_infinite(values: Array) -> None:
+    require(not np.isinf(values).any(), "Ratings hold an infinite value; use NaN for a missing one.")
 
 
 def mean_over_pairs(matrix: Array, overlap: Array) -> Array:
     """The mean over pairs of raters, each weighted by the samples that it shares."""
-    weights = overlap * (1 - np.eye(overlap.shape[-1]))
-    return np.einsum("...ij,...ij->...", matrix, weights) / weights.sum(axis=(-2, -1))
+    weighted = matrix * overlap
+    total, weight = (part.sum(axis=(-2, -1)) - part.trace(0, -2, -1) for part in (weighted, overlap))
+    return total / weight
+
+
+def row_sums(traces: Array) -> Array:
+    return np.einsum("...t->...", traces)  # twice as fast as `sum`, which adds in pairs
+
+
+def products(traces: Array) -> Array:
+    """The dot product of every two rows."""
+    raters = traces.shape[-2]
+    if raters > _FEW_RATERS or traces.size < _MANY_VALUES:
+        return traces @ traces.mT
+    # On a few long rows, the matrix product spends most of its time on packing them.
+    result = np.empty((*traces.shape[:-1], raters))
+    for row in range(raters):
+        dots = np.vecdot(traces[..., row:, :], traces[..., row : row + 1, :])
+        result[..., row, row:] = result[..., row:, row] = dots
+    return result
 
 
 def quotient(above: Array, below: Array, defined: Mask) -> Array:
@@ -108,7 +151,9 @@ def tabulate(values: Array) -> tuple[Array, NDArray[np.intp]]:
     """The distinct values in order, and how often each occurs. NaN is not one of them."""
     ordered = np.sort(values, axis=None)
     ordered = ordered[: ordered.searchsorted(np.inf)]
-    edges = np.concatenate(([0], np.flatnonzero(ordered[1:] != ordered[:-1]) + 1, [len(ordered)]))
+    starts = np.ones(len(ordered) + 1, dtype=bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:-1])
+    edges = starts.nonzero()[0]
     return ordered[edges[:-1]], edges[1:] - edges[:-1]
 
 
@@ -116,10 +161,8 @@ def codes(values: Array, levels: Array, counts: NDArray[np.intp]) -> NDArray[np.
     """Each value's place among the `levels` that `tabulate` found, counted from 1. NaN is 0."""
     if len(levels) <= _FEW_LEVELS:
         # On a Likert scale, a comparison for each level is several times as fast as sorting.
-        places = np.zeros(values.shape, dtype=np.uint8)
-        for level in levels:
-            places += (values >= level).view(np.uint8)
-        return places
+        reached = values >= levels.reshape(-1, *(1,) * values.ndim)
+        return reached.view(np.uint8).sum(axis=0, dtype=np.uint8)
     order = np.argsort(np.fmin(values, np.inf), axis=None)  # NaN would put argsort on its slow path
     flat = np.zeros(values.size, dtype=np.intp)
     flat[order[: counts.sum()]] = np.repeat(np.arange(1, len(levels) + 1), counts)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from raterfuse.agreement.correlation import Concordance, Spearman
-from raterfuse.agreement.differential import MARGIN, Differential, directions
+from raterfuse.agreement.differential import MARGIN, Differential
 from raterfuse.agreement.icc import STEPPED_UP, Intraclass, spearman_brown
 from raterfuse.agreement.krippendorff import LEVELS
 from raterfuse.agreement.resampling import BLOCKS, p_value, quantiles, resampled, resampled_mean, shifted
@@ -30,7 +30,7 @@ STATISTICS = {
     "sda": "Signed differential agreement",
     "sda_kappa": "Signed differential agreement, kappa",
 }
-DRAWS = 199
+DRAWS, MAX_DRAWS = 199, 10_000
 SIGNIFICANCE = 0.05
 MAX_RATERS = 1000  # on one clip: time and memory grow with the number of pairs
 
@@ -97,12 +97,8 @@ def measure_agreement(
     >>> round(rho.value, 6), rho.beyond_chance
     (1.0, True)
     """
-    corpus = {"clip": corpus} if isinstance(corpus, Ratings) else corpus
-    is_corpus = isinstance(corpus, Mapping) and all(isinstance(clip, Ratings) for clip in corpus.values())
-    require(
-        is_corpus and corpus, "Give Ratings, or a mapping of clip name to Ratings with at least one clip."
-    )
-    require(_FEWEST_SHIFTS <= draws <= 100_000, f"draws is {draws}; give {_FEWEST_SHIFTS} to 100000.")
+    corpus = as_corpus(corpus)
+    check_draws(draws)
     for name, clip in corpus.items():
         require(
             len(clip.raters) <= MAX_RATERS,
@@ -137,6 +133,22 @@ def measure_agreement(
     return Agreement(overall=overall, clips=clips, raters=raters, over_clips=over_clips)
 
 
+def estimate(statistic: Statistic, rng: np.random.Generator) -> Estimate:
+    """The first of the statistic's values, for one panel."""
+    return _estimate(_draw(statistic, DRAWS, DRAWS, rng).get(statistic.names[0]))
+
+
+def as_corpus(given: Corpus | Ratings) -> Corpus:
+    corpus = {"clip": given} if isinstance(given, Ratings) else given
+    is_corpus = isinstance(corpus, Mapping) and all(isinstance(clip, Ratings) for clip in corpus.values())
+    require(is_corpus and corpus, "Give Ratings, or a mapping of one or more clip names to Ratings.")
+    return corpus
+
+
+def check_draws(draws: int) -> None:
+    require(_FEWEST_SHIFTS <= draws <= MAX_DRAWS, f"draws is {draws}; give {_FEWEST_SHIFTS} to {MAX_DRAWS}.")
+
+
 def span_of(corpus: Corpus) -> float:
     """The length of the rating scale or, where none is known, the range of the ratings."""
     ends = [
@@ -149,7 +161,7 @@ def span_of(corpus: Corpus) -> float:
 def _statistics(clip: Ratings, margin: float, signed: bool) -> Iterator[Statistic]:
     yield from (kind(clip.values) for kind in (Spearman, Intraclass, Concordance))
     yield from (kind(clip.values) for level, kind in LEVELS.items() if not (signed and level == "ratio"))
-    yield Differential(directions(clip.values, margin))
+    yield Differential(clip.values, margin)
 
 
 def _draw(statistic: Statistic, shifts: int, resamples: int, rng: np.random.Generator) -> dict[str, _Draws]:
@@ -171,7 +183,7 @@ def _clip(clip: Ratings, statistics: list[Statistic], drawn: Mapping[str, _Draws
     return ClipAgreement(
         raters=raters,
         values=values,
-        spearman=_estimate(drawn["spearman"]) if "spearman" in drawn else Estimate(),
+        spearman=_estimate(drawn.get("spearman")),
         spearman_without=dict(zip(names, spearman.without_each(), strict=True)) if can_spare else {},
         reliability_without=dict(zip(names, intraclass.without_each(), strict=True)) if can_spare else {},
     )
@@ -179,7 +191,7 @@ def _clip(clip: Ratings, statistics: list[Statistic], drawn: Mapping[str, _Draws
 
 def _overall(clips: list[_Draws], over_clips: bool, draws: int, rng: np.random.Generator) -> Estimate:
     if len(clips) < 2:
-        return _estimate(clips[0]) if clips else Estimate()
+        return _estimate(clips[0] if clips else None)
     values = np.array([clip.value for clip in clips])
     if over_clips:
         errors = resampled_mean(values, draws, rng)
@@ -193,7 +205,9 @@ def _overall(clips: list[_Draws], over_clips: bool, draws: int, rng: np.random.G
     return _estimate(_Draws(float(values.mean()), errors, by_chance))
 
 
-def _estimate(drawn: _Draws) -> Estimate:
+def _estimate(drawn: _Draws | None) -> Estimate:
+    if drawn is None:
+        return Estimate()
     below, above = quantiles(drawn.errors, (0.025, 0.975)).tolist() if drawn.errors.size else (np.nan, np.nan)
     chance, chance_95 = quantiles(drawn.by_chance, (0.5, 1 - SIGNIFICANCE)).tolist()
     return Estimate(

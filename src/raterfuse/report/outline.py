@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from raterfuse.report import appendix, filters, paragraph, prediction, ratings, scores
+from raterfuse.report import affectrank, appendix, filters, paragraph, prediction, ratings, scores
 from raterfuse.report.compare import by_data, differences, spelt
 from raterfuse.report.page import Block, Notice, Section
 from raterfuse.report.runs import LoggedRun
@@ -10,6 +10,7 @@ from raterfuse.report.runs import LoggedRun
 # Each is given the runs of one data set, and returns no block if none of them concerns it.
 PARTS: tuple[Callable[[Sequence[LoggedRun]], list[Block]], ...] = (
     ratings.blocks,
+    affectrank.blocks,
     filters.blocks,
     prediction.blocks,
     scores.association,

@@ -1,0 +1,2 @@
+affectrank:
+  _target_: raterfuse.evaluation.affectrank.AffectRank
