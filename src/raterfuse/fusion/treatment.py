@@ -29,6 +29,7 @@ class Norm:
 class Treatment(Settings):
     smooth_before_s: float = 0.0  # a cubic Savitzky-Golay filter this long, on each rater's trace
     standardize: Literal["none", "clip", "corpus"] = "none"  # over what a rater's mean and spread are taken
+    correct_levels: bool = False  # with the clip's `Ratings.comparisons`
     smooth_after_s: float = 0.0  # a moving average this long, on the gold standard
 
     def validate(self) -> None:
@@ -49,6 +50,15 @@ class Treatment(Settings):
         return replace(clip, values=values, scale=None)  # a stretched trace may leave the scale
 
     def after(self, clip: Ratings, gold: Gold) -> Gold:
+        if self.correct_levels and clip.comparisons is None:
+            gold = replace(
+                gold, notes=(*gold.notes, "The clip has no comparisons to correct its levels with.")
+            )
+        elif self.correct_levels and clip.comparisons is not None:
+            from raterfuse.fusion.comparisons.correct import correct_levels
+
+            gold = correct_levels(gold, clip.comparisons)
+
         def finished(trace: Array) -> Array:
             smooth = box(trace, self.smooth_after_s * gold.rate_hz)
             return smooth.clip(*clip.scale) if clip.scale else smooth

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
+from raterfuse.metrics import is_flat
 from raterfuse.ratings import Array, Ratings
 from raterfuse.timegrid import resample
 
@@ -18,6 +20,11 @@ def rating_range(clips: Iterable[Ratings]) -> tuple[float, float]:
     return (float(low), float(high)) if high > low else (float(low) - 0.5, float(low) + 0.5)
 
 
+def moves(values: Array) -> NDArray[np.bool_]:
+    """For each row, whether it has two different values."""
+    return np.array([not is_flat(trace[~np.isnan(trace)]) for trace in values])
+
+
 def at_rate(clip: Ratings, rate_hz: float) -> Ratings:
     return clip if clip.rate_hz == rate_hz else resample(clip, rate_hz)
 
@@ -28,3 +35,14 @@ def back_on(clip: Ratings, trace: Array, rate_hz: float) -> Array:
         return trace
     middles = (np.arange(clip.samples) + 0.5) / clip.rate_hz
     return np.interp(middles, (np.arange(len(trace)) + 0.5) / rate_hz, trace)
+
+
+def like(trace: Array, model: Array) -> Array:
+    """`trace` with the mean and the spread that `model` has, both taken where `model` is not NaN.
+
+    >>> like(np.array([0.0, 1.0, 2.0]), np.array([10.0, 30.0, np.nan]))
+    array([10., 30., 50.])
+    """
+    known = ~np.isnan(model)
+    own, wanted = trace[known], model[known]
+    return wanted.mean() + (trace - own.mean()) * (0.0 if is_flat(own) else wanted.std() / own.std())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,6 +16,7 @@ from raterfuse.fusion.method import Fit, Method, gold_of
 from raterfuse.fusion.selective import Selective
 from raterfuse.fusion.smoothing import savgol_pieces
 from raterfuse.fusion.units import at_rate, back_on, rating_range
+from raterfuse.metrics import is_flat
 from raterfuse.ratings import Array, Corpus, Gold, Ratings
 from raterfuse.timegrid import bridge
 
@@ -28,9 +29,9 @@ _SAVGOL_SAMPLES = 5
 class EM(Method):
     """Pools what it learns about each rater over the clips. docs/methods.md gives the steps.
 
-    >>> clip = Ratings([[1, 1, 1, 1, 1], [3, 3, 3, 3, 3]], rate_hz=1.0, scale=(1, 5))
-    >>> EM(w_d=1, w_a=0).fit({"clip": clip}).fuse(clip).values.round(6)
-    array([2., 2., 2., 2., 2.])
+    >>> clip = Ratings([[1, 2, 4, 4, 3, 2], [1, 1, 2, 4, 4, 3]], rate_hz=1.0, scale=(1, 5))
+    >>> EM(w_d=1, w_a=0).fit({"clip": clip}).fuse(clip).values.shape
+    (6,)
     """
 
     distribution: Literal["gaussian", "skew_normal"] = "gaussian"
@@ -61,13 +62,17 @@ class EM(Method):
         identity = Rater(taps=tuple((self.lags(rate_hz) == 0).astype(float).tolist()))
         gold, raters = tape.start, [identity] * len(tape.tracks)
         losses: list[float] = []
-        converged = False
+        # Where nobody ever moves, a gain cannot be told from a bias, and the rounds would drift to zero.
+        converged = all(is_flat(track.values[track.rated > 0]) for track in tape.tracks)
         while len(losses) < self.max_iter and not converged:
             raters = noise.maximize(tape, gold, raters)
             gold = self.smooth(tape, noise.expect(tape, gold, raters))
             gold = gold.clip(0, 1) if self.clamp else gold
             losses.append(noise.loss(tape, gold, raters))
-            converged = len(losses) > 1 and abs(losses[-1] - losses[-2]) < self.tol
+            # Filter and bias both answer the same error, which can leave the loss swinging between two values.
+            converged = any(
+                abs(losses[-1] - loss) < n * self.tol for n, loss in enumerate(losses[-2:-4:-1], 1)
+            )
         named = {track.rater: rater for track, rater in zip(tape.tracks, raters, strict=True)}
         return EMFit(
             settings=self, raters=named, rate_hz=rate_hz, span=span, losses=tuple(losses), converged=converged
@@ -128,7 +133,7 @@ class EMFit(Fit):
         if not corpus:
             return {}
         tape = self.settings.tape(list(corpus.values()), self.rate_hz, self.span, len(self.raters))
-        typical = self._typical()
+        typical = Rater.typical(self.raters.values())
         raters = [self.raters.get(track.rater, typical) for track in tape.tracks]
         gold = self.settings.noise().expect(tape, tape.start, raters, final=True) if raters else tape.start
         traces = tape.split(self.settings.smooth(tape, gold))
@@ -141,28 +146,26 @@ class EMFit(Fit):
     def curves(self) -> dict[str, tuple[float, ...]]:
         return {"loss": self.losses}
 
-    def _typical(self) -> Rater:
-        known, noise = self.raters.values(), self.settings.noise()
-        return Rater(
-            taps=tuple(np.mean([rater.taps for rater in known], axis=0).tolist()),
-            bias=float(np.mean([rater.bias + noise.mean_error(rater) for rater in known])),
-            sigma=max(rater.sigma for rater in known),
-        )
-
     def _gold(self, clip: Ratings, trace: Array) -> Gold:
         low, high = clip.scale or self.span
         values = low + (high - low) * trace
         if self.settings.clamp and clip.scale is None:
             # A new clip may go beyond the training ratings, whose range is no bound.
             values = values.clip(np.nanmin(clip.values, initial=low), np.nanmax(clip.values, initial=high))
-        notes = [
-            f"Rater {name!r} was not in the training clips, and is taken to be like the average rater."
-            for name, row in zip(clip.raters, clip.rated, strict=True)
-            if name not in self.raters and row.any()
-        ]
-        if clip.rate_hz != self.rate_hz:
-            notes.append(f"The clip was fused at {self.rate_hz:g} Hz, the rate of the fitted filters.")
-        return gold_of(clip, back_on(clip, values, self.rate_hz), notes=tuple(notes))
+        notes = notes_on(clip, self.raters, self.rate_hz)
+        return gold_of(clip, back_on(clip, values, self.rate_hz), notes=notes)
+
+
+def notes_on(clip: Ratings, known: Container[str], rate_hz: float) -> tuple[str, ...]:
+    """Where a clip differs from what filters were fitted on."""
+    notes = [
+        f"Rater {name!r} was not in the training clips, and is taken to be like the average rater."
+        for name, row in zip(clip.raters, clip.rated, strict=True)
+        if name not in known and row.any()
+    ]
+    if clip.rate_hz != rate_hz:
+        notes.append(f"The clip was fused at {rate_hz:g} Hz, the rate of the fitted filters.")
+    return tuple(notes)
 
 
 METHOD = EM

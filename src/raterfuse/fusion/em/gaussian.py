@@ -1,16 +1,24 @@
 """The rater model, and the steps of EM under Gaussian noise (Eqs. 5 and 7 to 10 of the stress paper)."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from raterfuse.fusion.em.tape import Tape, Track
 from raterfuse.ratings import Array
 
+HALF_NORMAL_MEAN = np.sqrt(2 / np.pi)
 _LEAST_SIGMA = 1e-4  # of the rating scale
 _LEAST_SIGMA_SHARE = 0.5  # of the panel's, where sigma weights the raters
 _RATINGS_PER_TAP = 2  # with fewer, a filter would only fit the noise
+
+
+def skew_mean(shape: float) -> float:
+    """The mean of a skew-normal variable of location 0 and scale 1."""
+    return float(HALF_NORMAL_MEAN * shape / np.hypot(1, shape))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +29,19 @@ class Rater:
     bias: float = 0.0
     sigma: float = 1.0
     shape: float = 0.0  # of the skew-normal noise; `bias` and `sigma` are then its location and scale
+
+    @classmethod
+    def typical(cls, known: Collection[Rater]) -> Rater:
+        """What stands in for a stranger: the average filter and offset, and the largest noise."""
+        return cls(
+            taps=tuple(np.mean([rater.taps for rater in known], axis=0).tolist()),
+            bias=float(np.mean([rater.bias + rater.mean_error for rater in known])),
+            sigma=max(rater.sigma for rater in known),
+        )
+
+    @property
+    def mean_error(self) -> float:
+        return self.sigma * skew_mean(self.shape)
 
     def errors(self, track: Track, seen: Array) -> Array:
         """Rating minus prediction, and 0 where not rated."""
@@ -34,7 +55,9 @@ class Gaussian:
     def maximize(self, tape: Tape, gold: Array, raters: Sequence[Rater]) -> list[Rater]:
         """The filter is fitted under the previous bias, and the noise under the previous filter."""
         seen = [tape.seen(track, gold) for track in tape.tracks]
-        errors = [rater.errors(*pair) for rater, *pair in zip(raters, tape.tracks, seen, strict=True)]
+        errors = [
+            rater.errors(track, view) for rater, track, view in zip(raters, tape.tracks, seen, strict=True)
+        ]
         residuals = [e[track.rated > 0] for e, track in zip(errors, tape.tracks, strict=True)]
         # Left free, one rater's sigma falls to zero and the gold standard becomes that rater.
         pooled = np.sqrt(np.average([r.var() for r in residuals], weights=[len(r) for r in residuals]))
@@ -43,11 +66,12 @@ class Gaussian:
         for rater, track, view, error, residual in zip(
             raters, tape.tracks, seen, errors, residuals, strict=True
         ):
+            shift, sigma, shape = self._noise(residual, floor)
+            noise = Rater(taps=rater.taps, bias=shift, sigma=sigma, shape=shape)
             taps = np.array(rater.taps)
             if track.count >= _RATINGS_PER_TAP * tape.width:
-                taps += self._filter_step(rater, track, view, error)
-            shift, sigma, shape = self._noise(residual, floor)
-            fitted.append(Rater(taps=tuple(taps.tolist()), bias=rater.bias + shift, sigma=sigma, shape=shape))
+                taps += self._filter_step(rater, noise, track, view, error)
+            fitted.append(replace(noise, taps=tuple(taps.tolist()), bias=rater.bias + shift))
         return fitted
 
     def expect(self, tape: Tape, gold: Array, raters: Sequence[Rater], *, final: bool = False) -> Array:
@@ -69,15 +93,12 @@ class Gaussian:
         )
         return float(total / sum(track.count for track in tape.tracks))
 
-    def mean_error(self, rater: Rater) -> float:
-        return 0.0
-
     def _misfit(self, rater: Rater, track: Track, errors: Array) -> float:
         return float(errors @ errors / (2 * rater.sigma**2))
 
-    def _filter_step(self, rater: Rater, track: Track, seen: Array, errors: Array) -> Array:
-        # As a step, so that taps which the ratings leave open (under a flat trace) stay where they were.
-        return np.linalg.pinv(track.gram(seen), rcond=1e-11, hermitian=True) @ np.correlate(seen, errors)
+    def _filter_step(self, rater: Rater, noise: Rater, track: Track, seen: Array, errors: Array) -> Array:
+        """The change of the taps. `noise` is the distribution that has just been fitted to `errors`."""
+        return track.inverse_gram(seen) @ np.correlate(seen, errors)
 
     def _noise(self, errors: Array, floor: float) -> tuple[float, float, float]:
         """Location, scale and shape."""

@@ -11,12 +11,11 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import erfcx, log_ndtr
 
-from raterfuse.fusion.em.gaussian import Gaussian, Rater
+from raterfuse.fusion.em.gaussian import HALF_NORMAL_MEAN, Gaussian, Rater, skew_mean
 from raterfuse.fusion.em.tape import Tape, Track
 from raterfuse.ratings import Array
 
 MAX_SHAPE = 20.0  # the likelihood of a one-sided sample rises for ever with the shape
-_HALF_NORMAL_MEAN = np.sqrt(2 / np.pi)
 _BINS = 512  # three numbers are fitted to the errors, and a fine histogram holds all that they need
 _FINAL_STEPS, _FINAL_TOLERANCE = 50, 1e-7
 
@@ -50,22 +49,23 @@ class SkewNormal(Gaussian):
                 break
         return gold
 
-    def mean_error(self, rater: Rater) -> float:
-        return rater.sigma * _standard_mean(rater.shape)
-
     def _misfit(self, rater: Rater, track: Track, errors: Array) -> float:
         skew = (log_ndtr(errors * (rater.shape / rater.sigma)) + np.log(2)) @ track.rated
         return super()._misfit(rater, track, errors) - float(skew)
 
-    def _filter_step(self, rater: Rater, track: Track, seen: Array, errors: Array) -> Array:
+    def _filter_step(self, rater: Rater, noise: Rater, track: Track, seen: Array, errors: Array) -> Array:
+        inverse, centred = track.inverse_gram(seen), (errors - noise.bias) * track.rated
         # Over many ratings the curvature averages out, so its mean stands in for each rating's own.
-        slope, curvature = _derivatives(rater, errors)
-        working = slope * track.rated * track.count / (curvature @ track.rated)
+        slope, curvature = _derivatives(noise, centred)
+        step = inverse @ np.correlate(seen, slope * track.rated) * track.count / (curvature @ track.rated)
 
         def cost(step: Array) -> float:
-            return self._misfit(rater, track, errors - np.correlate(seen, step) * track.rated)
+            return self._misfit(noise, track, centred - np.correlate(seen, step) * track.rated)
 
-        return _descent(cost, np.zeros(len(rater.taps)), super()._filter_step(rater, track, seen, working))
+        # The paper's filter is fitted under the previous bias, and so takes up the errors' offset too.
+        # That part stays linear: inside the skewed cost it would make the rounds oscillate for ever.
+        offset = noise.bias + noise.mean_error - rater.mean_error
+        return _descent(cost, np.zeros(len(step)), step) + offset * inverse @ np.correlate(seen, track.rated)
 
     def _noise(self, errors: Array, floor: float) -> tuple[float, float, float]:
         mean, spread, _ = super()._noise(errors, floor)
@@ -84,12 +84,12 @@ class SkewNormal(Gaussian):
             return log_scale + square / 2 - shares @ log_ndtr(shape * u), np.array([*gradient, -ratio @ u])
 
         # From the moments: a shape of 0 is a stationary point, which no search would leave.
-        shape = _shape_for(z * z @ z / len(z)) if self.shape is None else self.shape
-        scale = 1 / np.sqrt(1 - _standard_mean(shape) ** 2)
+        shape = _shape_for(float(z * z @ z) / len(z)) if self.shape is None else self.shape
+        scale = 1 / np.sqrt(1 - skew_mean(shape) ** 2)
         shapes = (-MAX_SHAPE, MAX_SHAPE) if self.shape is None else (shape, shape)
         location, log_scale, shape = minimize(
             cost,
-            [-scale * _standard_mean(shape), np.log(scale), shape],
+            [-scale * skew_mean(shape), np.log(scale), shape],
             jac=True,
             method="L-BFGS-B",
             bounds=[(-10, 10), (np.log(floor / spread), 3), shapes],
@@ -107,7 +107,7 @@ def _derivatives(rater: Rater, errors: Array) -> tuple[Array, Array]:
 
 def _mills(x: Array) -> Array:
     """``phi(x) / Phi(x)``, without underflow in either tail."""
-    return _HALF_NORMAL_MEAN / erfcx(-x / np.sqrt(2))
+    return HALF_NORMAL_MEAN / erfcx(-x / np.sqrt(2))
 
 
 def _descent(cost: Callable[[Array], float], start: Array, step: Array) -> Array:
@@ -120,12 +120,8 @@ def _descent(cost: Callable[[Array], float], start: Array, step: Array) -> Array
     return np.zeros_like(step)
 
 
-def _standard_mean(shape: float) -> float:
-    return float(_HALF_NORMAL_MEAN * shape / np.hypot(1, shape))
-
-
 def _shape_for(skewness: float) -> float:
     """The shape that has this skewness, kept short of the largest that a skew-normal can have."""
     odds = np.cbrt(2 * np.clip(skewness, -0.95, 0.95) / (4 - np.pi))
-    delta = odds / np.hypot(1, odds) / _HALF_NORMAL_MEAN
+    delta = odds / np.hypot(1, odds) / HALF_NORMAL_MEAN
     return float(delta / np.sqrt(1 - delta**2))

@@ -54,6 +54,10 @@ class Track:
             gram[row, row:] = gram[row - 1, row - 1 : -1] + change[row - 1, row - 1 : -1]
         return gram + np.triu(gram, 1).T
 
+    def inverse_gram(self, seen: Array) -> Array:
+        """A pseudo-inverse, so that a step moves no taps that the ratings leave open, as a flat trace does."""
+        return np.linalg.pinv(self.gram(seen), rcond=1e-11, hermitian=True)
+
 
 class Tape:
     """`clips` on the scale 0 to 1, and the trace that each starts from, for filters of a given reach."""
@@ -92,15 +96,23 @@ class Tape:
         return [gold[first:stop] for first, stop in zip(self.firsts, self.stops, strict=True)]
 
     def solve(
-        self, taps: Sequence[Array], weights: Sequence[Array], targets: Sequence[Array], *, steady: bool
+        self,
+        taps: Sequence[Array],
+        weights: Sequence[Array],
+        targets: Sequence[Array],
+        *,
+        steady: bool,
+        prior: tuple[Array, float] | None = None,
     ) -> Array:
         """The gold standard whose filtered versions are nearest to `targets`, by weighted least squares.
 
         Each sequence has an entry for each track. `steady` promises one weight for all of a rater's ratings.
+        `prior` is a trace and a coefficient: the result departs from that trace by an AR(1) process whose
+        innovations have a weight of 1.
         """
         from scipy.linalg import solveh_banded
 
-        gold = self.pull * self.start
+        pull, link, gold = self._autoregression(*prior) if prior else (self.pull, 0.0, self.pull * self.start)
         for track, tap, weight, target in zip(self.tracks, taps, weights, targets, strict=True):
             whole = len(track.where) == len(gold)
             gold[slice(None) if whole else track.where] += np.convolve(weight * target, tap)
@@ -108,11 +120,19 @@ class Tape:
         for first, stop in self._blocks:
             # Banded: ten minutes at 25 Hz would take 1.8 GB as a dense matrix.
             band = self._band(taps, weights, fresh, first, stop)
-            band[:, 0] += self.pull[first:stop] + 1e-13 * band[:, 0]  # above the factorization's rounding
+            band[:, 0] += pull[first:stop] + 1e-13 * band[:, 0]  # above the factorization's rounding
+            band[:, 1:2] += link
             gold[first:stop] = solveh_banded(
                 band.T, gold[first:stop], lower=True, overwrite_ab=True, check_finite=False
             )
         return gold * self.inside
+
+    def _autoregression(self, mean: Array, memory: float) -> tuple[Array, float, Array]:
+        """The diagonal and the off-diagonal of an AR(1) precision, and its product with `mean`."""
+        diagonal = np.where(self.inside, 1 + memory**2, _PINNED)
+        diagonal[self.firsts] -= memory**2
+        diagonal[self.stops - 1] -= memory**2
+        return diagonal, -memory, diagonal * mean - memory * np.convolve(mean, [1, 0, 1])[1:-1]
 
     def _band(
         self, taps: Sequence[Array], weights: Sequence[Array], fresh: NDArray[np.bool_], first: int, stop: int

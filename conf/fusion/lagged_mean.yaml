@@ -1,0 +1,1 @@
+_target_: raterfuse.fusion.lagged_mean.LaggedMean
