@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from raterfuse.agreement.icc import icc as icc
     from raterfuse.agreement.krippendorff import krippendorff_alpha as krippendorff_alpha
     from raterfuse.agreement.summary import measure_agreement as measure_agreement
+    from raterfuse.datasets.files import read as read
     from raterfuse.errors import InputError as InputError
+    from raterfuse.formats.fitted import load_fit as load_fit
+    from raterfuse.formats.fitted import save_fit as save_fit
     from raterfuse.evaluation.checkup import check as check
     from raterfuse.fusion import fuse as fuse
     from raterfuse.fusion.em import EM as EM
@@ -41,9 +44,12 @@ _HOMES = {
     "fuse": "fusion",
     "icc": "agreement.icc",
     "krippendorff_alpha": "agreement.krippendorff",
+    "load_fit": "formats.fitted",
     "mean_ccc": "agreement.correlation",
     "mean_spearman": "agreement.correlation",
     "measure_agreement": "agreement.summary",
+    "read": "datasets.files",
+    "save_fit": "formats.fitted",
     "signed_differential_agreement": "agreement.differential",
 }
 __all__ = list(_HOMES)

@@ -23,7 +23,7 @@ _DASHES = str.maketrans(dict.fromkeys("\u2212\u2013\u2014", "-"))
 _NUMBER = re.compile(r"[-+]?(\d[\d.,' ]*|[.,]\d+)(e[-+]?\d+)?", re.I | re.A)
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.I | re.A)
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+") for mark in (".", ",", "' ")}
-_CLOCK = re.compile(r"(-?)(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)", re.A)
+_CLOCK = re.compile(r"(?:0 days )?(-?)(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)", re.A)
 _WITH_UNIT = re.compile(rf"([-+]?[\d.,' ]*\d) ?({'|'.join(TIME_UNITS)})\.?", re.I | re.A)
 _INVISIBLE = re.compile("[\x00\u200b\ufeff]")
 

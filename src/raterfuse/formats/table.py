@@ -38,6 +38,7 @@ class Table:
     units: dict[str, str] = field(default_factory=dict)  # from a row of units below the header
     decimal: Literal["auto", "point", "comma"] = "auto"
     notes: tuple[str, ...] = ()
+    _labels: dict[str, tuple[Codes, list[str]]] = field(default_factory=dict, init=False, repr=False)
     _samples: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -84,11 +85,13 @@ class Table:
 
     def labels(self, name: str) -> tuple[Codes, list[str]]:
         """The column's distinct names in natural order, and each row's index among them."""
-        codes, raw = _distinct(self.columns[name])
-        cleaned = [cells.label(cell) for cell in raw]
-        names = sorted(set(cleaned), key=cells.natural)
-        index = {text: position for position, text in enumerate(names)}
-        return np.array([index[text] for text in cleaned], np.int32)[codes], names
+        if name not in self._labels:
+            codes, raw = _distinct(self.columns[name])
+            cleaned = [cells.label(cell) for cell in raw]
+            names = sorted(set(cleaned), key=cells.natural)
+            index = {text: position for position, text in enumerate(names)}
+            self._labels[name] = np.array([index[text] for text in cleaned], np.int32)[codes], names
+        return self._labels[name]
 
     def texts(self, name: str) -> list[str]:
         codes, names = self.labels(self.need(name))

@@ -40,6 +40,7 @@ CLIP = {
     *("audio", "song", "piece", "track", "excerpt", "session", "trial", "talk", "scene", "task", "instance"),
     *("sequence", "interview", "conversation", "speech"),
 }
+OCCASION = {"session", "trial", "task"}  # name the clip only where no column names the stimulus
 VALUE = {
     *("value", "values", "val", "rating", "ratings", "score", "data", "level", "label", "response"),
     *("annotation", "gold", "goldstandard", "truth", "wert", "bewertung", "valeur", "valor"),
@@ -52,13 +53,15 @@ DIMENSIONS = AFFECT | {
     *("tension", "engagement", "anxiety", "trustworthiness", "affiliation", "warmth", "interest", "boredom"),
     *("anger", "disgust", "fear", "happiness", "joy", "sadness", "surprise", "frustration", "confusion"),
 }
-SUMMARY = {
-    *("mean", "average", "avg", "median", "sd", "std", "stdev", "var", "variance", "sem", "sum", "total"),
+AVERAGE = {"mean", "average", "avg", "median"}
+SUMMARY = AVERAGE | {
+    *("sd", "std", "stdev", "var", "variance", "sem", "sum", "total"),
     *("gold", "truth", "groundtruth", "consensus", "ewe", "fused", "lower", "upper", "mittelwert", "moyenne"),
 }
-BOOKKEEPING = {
+REMARK = {"note", "notes", "comment", "comments", "remark", "remarks"}
+BOOKKEEPING = REMARK | {
     *("", "index", "idx", "row", "n", "count", "segment", "confidence", "duration", "end", "stop", "offset"),
-    *("button", "note", "notes", "comment", "comments", "remark", "remarks", "date", "age", "order"),
+    *("button", "date", "age", "order"),
     *("condition", "group", "block", "run", "unnamed0"),
 }
 

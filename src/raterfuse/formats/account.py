@@ -1,0 +1,46 @@
+"""What a reading tells the user: what it assumed, and what it set aside."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Account:
+    """Gathers remarks from many files, so that each kind makes one line."""
+
+    _notes: dict[str, None] = field(default_factory=dict)
+    _names: dict[str, dict[str, None]] = field(default_factory=dict)
+    _counts: Counter[str] = field(default_factory=Counter)
+
+    def note(self, *lines: str) -> None:
+        self._notes.update(dict.fromkeys(lines))
+
+    def name(self, heading: str, *names: str) -> None:
+        if names:
+            self._names.setdefault(heading, {}).update(dict.fromkeys(names))
+
+    def count(self, what: str, number: int) -> None:
+        """Count things that were set aside."""
+        if number:
+            self._counts[what] += int(number)
+
+    def lines(self) -> tuple[str, ...]:
+        return (
+            *self._notes,
+            *(f"Set aside, {what}: {number:,}." for what, number in self._counts.items()),
+            *(f"{heading}: {some(names)}." for heading, names in self._names.items()),
+        )
+
+
+def some(names: Iterable[str], shown: int = 5) -> str:
+    """
+    >>> some("abc", 2)
+    "'a', 'b' and 1 more"
+    """
+    names = list(names)
+    return ", ".join(map(repr, names[:shown])) + f" and {len(names) - shown} more" * (len(names) > shown)
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,57 @@
+"""CARMA's and DARMA's files: one rater, details above the table, and times that end each bin."""
+
+import re
+
+import numpy as np
+
+from raterfuse.errors import require
+from raterfuse.formats import cells, timing
+from raterfuse.formats.account import Account
+from raterfuse.formats.folder import without_media_suffix
+from raterfuse.formats.options import Options
+from raterfuse.formats.table import Table
+from raterfuse.formats.traces import Trace, in_order
+
+
+def recognizes(table: Table) -> bool:
+    return "multimediafile" in _details(table) and table.find("Second") is not None
+
+
+def read(table: Table, options: Options, account: Account) -> list[Trace]:
+    details, time = _details(table), table.need("Second")
+    ends = table.numbers(time)
+    timing.require_times(table, time, ends)
+    timing.require_plausible(table, time, ends)
+    axes = [name for name in table.names if name != time and cells.key(name) != "button"]
+    require(axes, f"{table.source} has no column of ratings beside {time!r}. Export it again.")
+    ends, values = in_order(
+        table, slice(None), ends, np.array([table.numbers(name) for name in axes]), account
+    )
+    starts = ends - (np.median(np.diff(ends)) if len(ends) > 1 else ends[0])
+    account.note("CARMA and DARMA stamp the end of each bin; times here are its start.")
+    clip = without_media_suffix(re.split(r"[\\/]", details.get("multimediafile", ""))[-1])
+    return [
+        Trace(
+            times=starts,
+            values=trace,
+            source=table.source,
+            clip=clip,
+            dimension=name * (len(axes) > 1),
+            scale=_scale(details),
+        )
+        for name, trace in zip(axes, values, strict=True)
+    ]
+
+
+def _details(table: Table) -> dict[str, str]:
+    return {cells.key(row[0]): cells.label(row[1]) for row in table.preamble if len(row) > 1}
+
+
+def _scale(details: dict[str, str]) -> tuple[float, float] | None:
+    low, high, reach = (
+        cells.number(cells.tidy(details.get(name, "")), None)
+        for name in ("minimumvalue", "maximumvalue", "magnitude")
+    )
+    if reach:
+        return -abs(reach), abs(reach)
+    return None if low is None or high is None or low == high else (min(low, high), max(low, high))

@@ -1,0 +1,230 @@
+"""The role of each column of a plain table: clip, rater, dimension, value, or none."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from raterfuse.errors import InputError, require
+from raterfuse.formats import vocabulary as said
+from raterfuse.formats.account import Account, some
+from raterfuse.formats.cells import folded, key, words
+from raterfuse.formats.options import Options
+from raterfuse.formats.table import Codes, Table
+from raterfuse.formats.traces import combined, grouped
+from raterfuse.ratings import Array
+
+_PROBE_ROWS = 100_000  # of the earliest times, which show whether a column tells traces apart
+_INITIALS = {"sd", "var", "sem", "n", "sum"}  # a summary only beside a mean; otherwise someone's name
+
+
+@dataclass
+class Layout:
+    clip: list[str] = field(default_factory=list)  # several make one name, such as participant and session
+    rater: str | None = None
+    dimension: str | None = None
+    values: list[str] = field(default_factory=list)
+
+    @property
+    def keys(self) -> list[str]:
+        return [name for name in (*self.clip, self.rater, self.dimension) if name]
+
+
+def find_layout(table: Table, time: str | None, times: Array, options: Options, account: Account) -> Layout:
+    given = (options.clip_column, options.rater_column, options.value_column)
+    clip, rater, value = (table.need(name) if name else None for name in given)
+    layout = Layout(clip=[clip] if clip else [], rater=rater)
+    ignored = {table.find(name) for name in options.ignore}
+    free = [name for name in table.names if name not in {time, clip, rater, value, *ignored}]
+    numeric = [name for name in free if _holds_values(table, name, options)]
+    valued = value or next((name for name in numeric if _is_value(name)), None)
+
+    probe = _Probe(table, times)
+    sure = bool(valued or rater or probe.clashes([]) or any(key(name) in said.DIMENSIONS for name in numeric))
+    named = [
+        name for name in free if _is_key(name) and (sure or name not in numeric or _is_constant(table, name))
+    ]
+    if options.format in ("wide", "muse", "recola"):
+        named = [name for name in named if said.noun(name) not in said.RATER]
+    numeric = [name for name in numeric if name not in named]
+    _assign_named(
+        layout, named, lone=bool(valued) or len(numeric) == 1 or all(map(said.dimension_in, numeric))
+    )
+
+    rest = [name for name in free if name not in layout.keys and name != (valued or [None, *numeric][-1])]
+    needed = probe.needed(layout.keys, rest, numeric)
+    numeric = [name for name in numeric if name not in needed]
+    layout.values = [value] if value else _value_columns(table, numeric, layout, options)
+    require(
+        layout.values,
+        f"{table.source} has no column of ratings beside {some(table.names)}. Name it with data.value_column.",
+    )
+    _assign_needed(table, layout, needed, times)
+    if options.format == "long" and not layout.rater:
+        raise InputError(f"{table.source} has no column of raters. Name it with data.rater_column.")
+
+    if needed or (time and not said.time_rank(time) and not options.time_column):
+        roles = {"clip": "+".join(layout.clip), "rater": layout.rater, "time": time}
+        account.note(
+            f"Columns were told by their content: {', '.join(f'{r} is {n!r}' for r, n in roles.items() if n)}."
+        )
+    unused = [name for name in free if name not in layout.keys and name not in layout.values]
+    account.name("Set aside, columns that are not ratings", *unused)
+    return layout
+
+
+def _holds_values(table: Table, name: str, options: Options) -> bool:
+    if table.is_numeric(name):
+        return True
+    levels = set(map(folded, options.levels))
+    return bool(levels) and any(folded(text) in levels for text in table.labels(name)[1])
+
+
+def _is_value(name: str) -> bool:
+    return said.noun(name) in (said.VALUE - said.SUMMARY) | said.CHANGE
+
+
+def _is_key(name: str) -> bool:
+    return said.noun(name) in said.RATER | said.PERSON | said.CLIP | said.DIMENSION
+
+
+def _is_constant(table: Table, name: str) -> bool:
+    return len(table.labels(name)[1]) == 1
+
+
+def _assign_named(layout: Layout, named: list[str], *, lone: bool) -> None:
+    """`lone` is whether a row holds one rater's values, so that a participant may be the one who rates."""
+
+    def called(nouns: set[str]) -> list[str]:
+        return [name for name in named if said.noun(name) in nouns]
+
+    people = called(said.PERSON)
+    layout.rater = layout.rater or next(iter(called(said.RATER)), None)
+    if not layout.rater and lone and people:
+        layout.rater = people.pop(0)
+    layout.dimension = next(iter(called(said.DIMENSION)), None)
+    stimuli = sorted(
+        called(said.CLIP), key=lambda name: (said.noun(name) != "clip", said.noun(name) in said.OCCASION)
+    )
+    layout.clip = layout.clip or (stimuli or people)[:1]
+
+
+def _assign_needed(table: Table, layout: Layout, needed: list[str], times: Array) -> None:
+    """Give roles to the columns that tell traces apart, though their names say nothing."""
+    for name in list(needed):
+        if not layout.dimension and all(key(text) in said.DIMENSIONS for text in table.labels(name)[1]):
+            layout.dimension = name
+    unknown = [name for name in needed if name != layout.dimension]
+    if (
+        unknown
+        and not layout.rater
+        and (len(layout.values) == 1 or all(map(said.dimension_in, layout.values)))
+    ):
+        # The raters of a clip end together, and clips seldom do.
+        spread = {name: _spread_of_ends(table.labels(name)[0], times) for name in unknown}
+        first, *others = sorted(unknown, key=spread.__getitem__)
+        clear = all(spread[name] > 2 * spread[first] + 0.02 for name in others)
+        if not (clear if others else layout.clip or spread[first] < 0.25):
+            raise InputError(
+                f"{table.source}: the rows are told apart by {some(unknown)}, but which names the rater and which "
+                "the clip? Give data.rater_column and data.clip_column."
+            )
+        layout.rater, unknown = first, others
+    layout.clip = sorted(layout.clip + unknown, key=table.names.index)
+
+
+def _spread_of_ends(codes: Codes, times: Array) -> float:
+    ends = np.full(codes.max() + 1, times.min())
+    np.maximum.at(ends, codes, times)
+    return float(np.ptp(ends) / (np.ptp(times) or 1.0))
+
+
+def _value_columns(table: Table, numeric: list[str], layout: Layout, options: Options) -> list[str]:
+    chosen = {table.find(name) for name in (*options.raters, options.dimension or "")}
+    averaged = any(key(name) in said.SUMMARY - _INITIALS for name in numeric)
+    headed = len(table.unnamed) < len(table.names)
+
+    def is_extra(name: str) -> bool:
+        if key(name) in _INITIALS:
+            return averaged
+        if not words(name) or said.noun(name) == "":
+            return bool(words(name))  # "ID" or "No.", but not a rater called "#"
+        counter = key(name) == "x" and (np.diff(table.numbers(name)) == 1).all()  # R's row names
+        summary = key(name) in said.SUMMARY or (
+            not words(name)[-1].isdigit() and {*words(name)} & said.AVERAGE
+        )
+        clock = said.time_rank(name) and (len(key(name)) > 2 or (np.diff(table.times(name)[0]) >= 0).all())
+        return bool(
+            counter
+            or summary
+            or clock
+            or said.noun(name) in said.BOOKKEEPING
+            or (headed and name in table.unnamed)
+        )
+
+    kept = [name for name in numeric if name in chosen or not is_extra(name)]
+    kept = kept or [name for name in numeric if key(name) in said.VALUE | said.SUMMARY][:1]
+    named = [name for name in kept if _is_value(name)]
+    if layout.rater and len(kept) > 1 and not chosen & {*kept}:
+        return named[:1] if len(named) == 1 else [name for name in kept if said.dimension_in(name)] or kept
+    return kept
+
+
+class _Probe:
+    """Finds the columns without which one time would have several rows."""
+
+    def __init__(self, table: Table, times: Array) -> None:
+        self.table, self.times = table, times
+        spread = times[:: len(times) // 10_000 + 1]
+        early = times <= np.quantile(spread, _PROBE_ROWS / len(times)) if len(times) > _PROBE_ROWS else True
+        self.rows = np.flatnonzero(early & ~np.isnan(times))
+        self.stamps = np.unique(times[self.rows], return_inverse=True)[1]
+
+    def clashes(self, names: list[str]) -> int:
+        return len(self.rows) - len(np.unique(self._code(names, self.stamps)))
+
+    def needed(self, keys: list[str], rest: list[str], numeric: list[str]) -> list[str]:
+        texts = [name for name in rest if name not in numeric and self._could_be_key(name)]
+        before = self.clashes(keys) if rest else 0
+        if not before:
+            return [name for name in texts if self._orders(keys, name)][:1]
+        candidates = texts
+        if 3 * self.clashes(keys + texts) >= len(self.rows):
+            counts = [name for name in rest if name in numeric and self._could_be_key(name)]
+            candidates = texts + [name for name in counts if self._spans_the_clock(name)]
+        after = self.clashes(keys + candidates)
+        for name in reversed(candidates):
+            others = [other for other in candidates if other != name]
+            if self.clashes(keys + others) == after:
+                candidates = others
+        if 2 * after <= before:
+            return candidates
+        return [name for name in texts if self._orders(keys, name)][:1]
+
+    def _code(self, names: list[str], *more: Codes) -> Codes:
+        return combined([*(self.table.labels(name)[0][self.rows] for name in names), *more], len(self.rows))
+
+    def _could_be_key(self, name: str) -> bool:
+        if said.noun(name) in said.REMARK or len(self.table.columns[name][:5000].unique()) > 2500:
+            return False
+        names = self.table.labels(name)[1]
+        whole = not self.table.is_numeric(name) or all(text.partition(".0")[0].isdigit() for text in names)
+        return whole and "" not in names and 2 <= len(names) <= len(self.table) / 2
+
+    def _spans_the_clock(self, name: str) -> bool:
+        """Whether each number in the column comes with an unbroken run of times, as an ID does and a level not."""
+        codes = self.table.labels(name)[0][self.rows]
+        runs = (np.unique(self.stamps[rows]) for _, rows in grouped([codes], len(codes)))
+        return all(len(run) > 1 and run[0] <= 1 and len(run) > 0.9 * np.ptp(run) for run in runs)
+
+    def _orders(self, keys: list[str], name: str) -> bool:
+        """Whether time, in a log whose stamps never repeat, starts anew exactly where the column changes."""
+
+        def restarts(names: list[str]) -> tuple[int, float]:
+            parts = [
+                self.times[rows]
+                for _, rows in grouped([self.table.labels(n)[0] for n in names], len(self.times))
+            ]
+            return sum(int((np.diff(part) < 0).sum()) for part in parts), sum(map(np.ptp, parts))
+
+        (before, span), (after, spans) = restarts(keys), restarts([*keys, name])
+        return before > 0 and after <= before / 10 and spans > span

@@ -1,0 +1,49 @@
+"""The settings of reading. Each is needed only where the files themselves leave a doubt."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from raterfuse.errors import require
+from raterfuse.settings import Settings
+
+MAX_RATE_HZ = 1000.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(Settings):
+    format: Literal[
+        "auto", "wide", "long", "muse", "recola", "pagan", "carma", "darma", "observer", "nova"
+    ] = "auto"
+    rate_hz: float | None = None  # of the clock that all clips are put on; None: the files' own
+    scale: tuple[float, float] | None = None  # values outside it are set aside
+    dimension: str | None = None  # such as valence, where the files hold several
+
+    time_column: str | None = None
+    clip_column: str | None = None
+    rater_column: str | None = None
+    value_column: str | None = None
+    pattern: str | None = None  # of the files' paths, such as "{rater}/{clip}"
+    sheet: str | None = None
+    raters: tuple[str, ...] = ()  # keep only these
+    ignore: tuple[str, ...] = ()  # columns, raters, clips or files to leave out
+
+    time_unit: Literal["auto", "s", "ms", "min", "mm:ss", "frames"] = "auto"
+    time_zero: Literal["clip", "first"] = "clip"  # "first": each trace counts from its own first row
+    source_hz: float | None = None  # rows or frames a second, where there are no times
+    rows: Literal["auto", "samples", "events"] = "auto"  # a missing sample is a gap, but an event holds
+
+    encoding: str | None = None
+    decimal: Literal["auto", "point", "comma"] = "auto"
+    missing: tuple[float, ...] = ()  # codes for "not rated", such as -99
+    levels: tuple[str, ...] = ()  # words that stand for 1, 2, 3 and so on
+    stretch: bool = False  # take each trace to the range 0 to 1, as is usual for RankTrace
+
+    def validate(self) -> None:
+        for name in ("rate_hz", "source_hz"):
+            rate = getattr(self, name)
+            sound = rate is None or 1e-4 <= rate <= MAX_RATE_HZ
+            require(sound, f"data.{name} is {rate}; give a positive rate up to {MAX_RATE_HZ:g}.")
+        ordered = self.scale is None or (len(self.scale) == 2 and self.scale[0] < self.scale[1])
+        require(ordered, f"data.scale is {self.scale}; give [lowest,highest].")
+        counted = self.time_unit != "frames" or self.source_hz
+        require(counted, "data.time_unit=frames needs the frames a second as data.source_hz.")

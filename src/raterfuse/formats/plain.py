@@ -1,0 +1,128 @@
+"""Wide tables, long tables and a rater's own file. RECOLA's and MuSe's are wide tables."""
+
+import re
+
+import numpy as np
+
+from raterfuse.errors import InputError
+from raterfuse.formats import timing
+from raterfuse.formats import vocabulary as said
+from raterfuse.formats.account import Account
+from raterfuse.formats.cells import folded, is_missing, key
+from raterfuse.formats.layout import Layout, find_layout
+from raterfuse.formats.options import Options
+from raterfuse.formats.table import Codes, Table
+from raterfuse.formats.traces import Trace, grouped, in_order
+from raterfuse.ratings import Array
+
+
+def read(table: Table, options: Options, account: Account) -> list[Trace]:
+    time = timing.time_column(table, options)
+    times, stated = table.times(time) if time else (np.zeros(len(table)), False)
+    if time and (untimed := np.isnan(times)).any():
+        table = _without_untimed(table, time, untimed, account)
+        times, stated = table.times(time)
+        timing.require_times(table, time, times)
+    layout = find_layout(table, time, times if time else np.arange(len(table), dtype=float), options, account)
+    labels = {name: _labels(table, name, account) for name in layout.keys}
+    groups = grouped([codes for codes, _ in labels.values()], len(table))
+    if time:
+        times = timing.in_seconds(table, time, times, stated, [rows for _, rows in groups], options, account)
+    else:
+        for _, rows in groups:
+            times[rows] = np.arange(len(times[rows])) / (options.source_hz or 1.0)
+    columns = [_values(table, name, options) for name in layout.values]
+    values = columns[0][None] if len(columns) == 1 else np.array(columns)
+    summed = [said.noun(name) in said.CHANGE for name in layout.values] == [True] and _are_steps(values)
+    roles = _roles(layout, options)
+    # A wide file is called by its own name, which its audio is likely to share.
+    by_file = (
+        len(roles) > 1 and roles[0][0] and len(groups) == 1 and [key(n) for n in layout.clip] != ["clip"]
+    )
+
+    traces, shared, source = [], np.empty(0), table.source
+    for first, rows in groups:
+        own, block = times[rows], values[:, rows]
+        if summed:
+            order = np.argsort(own, kind="stable")
+            last = np.append(np.diff(own[order]) > 0, True)
+            own, block = own[order][last], np.nancumsum(block[:, order], axis=1)[:, last]
+        if len(own) != len(shared) or not (own == shared).all():
+            own, block = in_order(table, rows, own, block, account)
+            shared = shared if np.array_equal(own, shared) else own
+        named = {name: names[codes[first]] for name, (codes, names) in labels.items()}
+        for name, (rater, dimension), trace in zip(layout.values, roles, block, strict=True):
+            traces.append(
+                Trace(
+                    times=shared,
+                    values=trace,
+                    source=source,
+                    clip="" if by_file else "_".join(named[part] for part in layout.clip),
+                    rater=named[layout.rater] if layout.rater else rater,
+                    dimension=named[layout.dimension] if layout.dimension else dimension,
+                    column=name,
+                    events=summed,
+                    shares_rows=len(roles) > 1,
+                )
+            )
+    return traces
+
+
+def _roles(layout: Layout, options: Options) -> list[tuple[str, str]]:
+    """The rater and the dimension that each column of values stands for; empty where it names none."""
+    names = layout.values
+    known = said.DIMENSIONS | {key(options.dimension or "")}
+    if layout.rater or (all(key(name) in known for name in names) and options.format != "wide"):
+        return [("", name if len(names) > 1 or key(name) in known else "") for name in names]
+    found = [said.dimension_in(name, known) or "" for name in names]
+    if len(set(found) - {""}) > 1 and (all(found) or len(set(found) & said.AFFECT) > 1):
+        return [
+            (re.sub(rf"(?i)[\W_]*{word}[\W_]*", "_", name).strip("_") if word else name, word or name)
+            for name, word in zip(names, found, strict=True)
+        ]
+    wide = len(names) > 1 or options.format in ("wide", "muse", "recola")
+    return [(name if wide else "", "") for name in names]
+
+
+def _without_untimed(table: Table, time: str, untimed: np.ndarray, account: Account) -> Table:
+    """Drop rows that have neither a time nor a number, such as a remark below the table."""
+    rows = table.take(untimed)
+    bare = untimed.copy()
+    for name in table.names:
+        if name != time and table.is_numeric(name):
+            bare[untimed] &= [is_missing(text) for text in rows.texts(name)]
+    if bare.all():
+        return table
+    account.count("rows with no time and no rating", bare.sum())
+    return table.take(~bare)
+
+
+def _labels(table: Table, name: str, account: Account) -> tuple[Codes, list[str]]:
+    codes, names = table.labels(name)
+    if names[0] != "":
+        return codes, names
+    # A merged cell, or a name typed once above its rows, leaves the rows below it empty.
+    filled = codes > 0
+    if not filled[0] or (filled[1:] & (codes[1:] == codes[:-1])).any():
+        place = table.place(int(filled.argmin()))
+        raise InputError(f"{place}: column {name!r} is empty. Fill it in, or give data.ignore=[{name}].")
+    account.name("Empty cells took the name above them, in column", name)
+    return codes[np.maximum.accumulate(np.where(filled, np.arange(len(codes)), 0))], names
+
+
+def _values(table: Table, name: str, options: Options) -> Array:
+    if table.is_numeric(name) or not options.levels:
+        return table.numbers(name)
+    codes, names = table.labels(name)
+    levels = {folded(level): number for number, level in enumerate(options.levels, start=1)}
+    for code, text in enumerate(names):
+        if folded(text) not in levels and not is_missing(text):
+            place = table.place(int((codes == code).argmax()))
+            raise InputError(
+                f"{place}: {text!r} in column {name!r} is not in data.levels. Correct one of them."
+            )
+    return np.array([levels.get(folded(text), np.nan) for text in names])[codes]
+
+
+def _are_steps(values: Array) -> bool:
+    return bool(np.isin(np.nan_to_num(values), (-1, 0, 1)).all())

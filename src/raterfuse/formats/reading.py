@@ -1,0 +1,219 @@
+"""The one path from a user's files to ratings: read, name, choose, check, and put on one clock."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from raterfuse.errors import InputError, require, unknown
+from raterfuse.formats import carma, naming, nova, observer, pagan, plain
+from raterfuse.formats.account import Account, plural, some
+from raterfuse.formats.cells import folded, key, label, natural
+from raterfuse.formats.clock import on_one_clock
+from raterfuse.formats.options import Options
+from raterfuse.formats.table import Table
+from raterfuse.formats.tables import read_tables
+from raterfuse.formats.traces import Trace
+from raterfuse.ratings import Corpus, Ratings, panel
+
+_TOOLS = {"pagan": pagan, "carma": carma, "darma": carma, "observer": observer}
+_MISSING_CODES = (-9999, -999, -99, -9, 99, 999, 9999)
+
+
+def read_traces(files: Sequence[Path], root: Path, options: Options, account: Account) -> list[Trace]:
+    """The traces of every dimension in `files`, which lie below the folder `root`."""
+    traces = []
+    for path in with_progress(files, "Reading"):
+        origin = tuple(map(label, path.relative_to(root).with_suffix("").parts))
+        if path.suffix.lower() == nova.SUFFIX or options.format == "nova":
+            parts = [(origin, nova.read(path, options, account))]
+        else:
+            tables = _tables(path, options, account)
+            own = origin if len(files) > 1 or len(tables) == 1 else ()
+            parts = [
+                (
+                    (*own, label(table.sheet)) if len(tables) > 1 else own,
+                    _reader(table, options)(table, options, account),
+                )
+                for table in tables
+            ]
+        for name, found in parts:
+            for trace in found:
+                trace.origin = name
+            traces += found
+    naming.name_dimensions(traces, options.dimension)
+    return traces
+
+
+def to_corpus(traces: Sequence[Trace], name: str, options: Options, account: Account) -> dict[str, Ratings]:
+    """One dimension of `traces` as a corpus. `name` is for a clip that nothing else names."""
+    require(traces, f"{name} holds no continuous ratings.")
+    source = traces[0].source
+    traces = _of_dimension(traces, options.dimension)
+    naming.name_from_paths(traces, name, options, account)
+    naming.merge_spellings(traces, account)
+    traces = _chosen(_joined(traces, account), options)
+    scale = _screen(traces, options, account)
+    rated = []
+    for trace in traces:
+        if np.isnan(trace.values).all():
+            account.name("Set aside, traces with no rating", f"{trace.rater} in {trace.clip}")
+        else:
+            rated.append(trace)
+    require(
+        rated, f"{source} holds no rating that is left to read. Check the file, data.scale and data.ignore."
+    )
+    rated.sort(key=lambda trace: (natural(trace.clip), natural("" if trace.shares_rows else trace.rater)))
+    corpus = {}
+    for clip, clocked in on_one_clock(rated, options, account).items():
+        values = _stretched(clocked.values) if options.stretch else clocked.values
+        corpus[clip] = Ratings(
+            values,
+            raters=clocked.raters,
+            rate_hz=clocked.rate_hz,
+            start_s=clocked.start_s,
+            scale=(0, 1) if options.stretch else scale,
+        )
+    return corpus
+
+
+def summary(corpus: Corpus) -> str:
+    """Clips, raters, rate, scale and the share missing, in one line."""
+    clips = list(corpus.values())
+    low = min(np.fmin.reduce(clip.values, axis=None) for clip in clips)
+    high = max(np.fmax.reduce(clip.values, axis=None) for clip in clips)
+    missing = sum(np.isnan(clip.values).sum() for clip in clips) / sum(clip.values.size for clip in clips)
+    scale = "scale {:g} to {:g}".format(*clips[0].scale) if clips[0].scale else "no stated scale"
+    return (
+        f"{plural(len(clips), 'clip')}, {plural(len(panel(corpus)), 'rater')}, "
+        f"{sum(clip.duration_s for clip in clips):,.6g} s at {clips[0].rate_hz:g} Hz; "
+        f"values {low:.4g} to {high:.4g}, {scale}; {missing:.1%} missing."
+    )
+
+
+def with_progress(files: Sequence[Path], doing: str) -> Iterator[Path]:
+    if len(files) < 5:  # spares a quick command the import
+        return iter(files)
+    from tqdm import tqdm
+
+    return iter(tqdm(files, desc=doing, unit="file", delay=1, leave=False, disable=None))
+
+
+def _tables(path: Path, options: Options, account: Account) -> list[Table]:
+    tables = read_tables(path, sheet=options.sheet, encoding=options.encoding, decimal=options.decimal)
+    account.note(*(note for table in tables for note in table.notes))
+    ignored = set(map(folded, options.ignore))
+    return [table for table in tables if folded(table.sheet or "") not in ignored]
+
+
+def _reader(table: Table, options: Options) -> Callable[[Table, Options, Account], list[Trace]]:
+    if options.format == "auto":
+        tool = next((tool for tool in _TOOLS.values() if tool.recognizes(table)), plain)
+    else:
+        tool = _TOOLS.get(options.format, plain)
+    read: Callable[[Table, Options, Account], list[Trace]] = tool.read
+    return read
+
+
+def _of_dimension(traces: Sequence[Trace], wanted: str | None) -> list[Trace]:
+    found = {key(name): name for name in {trace.dimension for trace in traces} if name}
+    if wanted is None:
+        names = some(sorted(found.values()))
+        require(
+            len(found) < 2,
+            f"{traces[0].source}: the ratings have the dimensions {names}. Choose one with data.dimension.",
+        )
+    elif found and key(wanted) not in found:
+        raise InputError(f"{traces[0].source}: {unknown('dimension', wanted, found.values())}")
+    return [
+        trace for trace in traces if not wanted or not trace.dimension or key(trace.dimension) == key(wanted)
+    ]
+
+
+def _joined(traces: Sequence[Trace], account: Account) -> list[Trace]:
+    """One trace for each clip and rater, out of copies and of pieces that follow one another."""
+    pieces = defaultdict(list)
+    for trace in traces:
+        pieces[trace.clip, trace.rater].append(trace)
+    joined = []
+    for whole, *others in pieces.values():
+        for other in others:
+            if np.array_equal(whole.times, other.times) and np.allclose(
+                whole.values, other.values, 1e-9, 0, True
+            ):
+                account.count("traces that were there twice", 1)
+                continue
+            times = np.concatenate([whole.times, other.times])
+            overlap = max(whole.times[0], other.times[0]) < min(whole.times[-1], other.times[-1])
+            if len(np.unique(times)) < len(times) or (overlap and whole.source != other.source):
+                raise InputError(
+                    f"{other.source}: rater {other.rater!r} of clip {other.clip!r} is also in {whole.source}, with "
+                    "other values. Remove one, or tell them apart with data.pattern or data.dimension."
+                )
+            order = np.argsort(times)
+            whole = replace(
+                whole, times=times[order], values=np.concatenate([whole.values, other.values])[order]
+            )
+        joined.append(whole)
+    return joined
+
+
+def _chosen(traces: Sequence[Trace], options: Options) -> list[Trace]:
+    raters = {folded(trace.rater): trace.rater for trace in traces}
+    for name in options.raters:
+        if folded(name) not in raters:
+            raise InputError(f"data.raters: {unknown('rater', name, raters.values())}")
+    kept = (set(map(folded, options.raters)) or set(raters)) - (ignored := set(map(folded, options.ignore)))
+    return [trace for trace in traces if folded(trace.rater) in kept and folded(trace.clip) not in ignored]
+
+
+def _screen(traces: Sequence[Trace], options: Options, account: Account) -> tuple[float, float] | None:
+    """Blank the values that are no ratings, and return the scale."""
+    stated = {trace.scale: trace.source for trace in traces if trace.scale}
+    if len(stated) > 1 and not options.scale and not options.stretch:
+        (one, here), (other, there), *_ = stated.items()
+        raise InputError(
+            f"{here} has the scale {one}, but {there} has {other}. Read them apart, or give data.stretch=true."
+        )
+    scale = options.scale or (next(iter(stated)) if len(stated) == 1 else None)
+    scale = scale or ((1, len(options.levels)) if len(options.levels) > 1 else None)
+    for trace in traces if scale or options.missing else ():
+        coded = np.isin(trace.values, options.missing)
+        low, high = scale or (-np.inf, np.inf)
+        outside = ~coded & ((trace.values < low) | (trace.values > high))
+        account.count("values coded as missing", coded.sum())
+        account.count(f"values outside the scale {low:g} to {high:g}", outside.sum())
+        if coded.any() or outside.any():
+            trace.values = np.where(coded | outside, np.nan, trace.values)
+    if not scale and traces:
+        _refuse_codes(traces)
+    return scale
+
+
+def _refuse_codes(traces: Sequence[Trace]) -> None:
+    """A lone -99 far from every other value is a statistics package's "missing", and would wreck a mean."""
+    values = np.concatenate([trace.values for trace in traces])
+    for code in (np.fmin.reduce(values), np.fmax.reduce(values)):
+        huge = abs(code) > 1e100  # its square would overflow
+        if not huge and code not in _MISSING_CODES:
+            continue
+        rest = values[~np.isin(values, _MISSING_CODES) & ~np.isnan(values)]
+        if huge or (
+            len(rest) > 5 and 0 < 1.9 * np.ptp(rest) < np.abs(rest - code).min() and np.ptp(rest) >= 1
+        ):
+            trace = next(trace for trace in traces if code in trace.values)
+            at_s = trace.times[(trace.values == code).argmax()]
+            raise InputError(
+                f"{trace.source}: rater {trace.rater!r} has {code:g} at {at_s:g} s, far from all other values. If it "
+                f"means not rated, give data.missing=[{code:g}]; if it is a rating, give data.scale=[lowest,highest]."
+            )
+
+
+def _stretched(values: np.ndarray) -> np.ndarray:
+    low, high = np.fmin.reduce(values, axis=1, keepdims=True), np.fmax.reduce(values, axis=1, keepdims=True)
+    stretched: np.ndarray = np.where(
+        high > low, (values - low) / np.where(high > low, high - low, 1), values * 0 + 0.5
+    )
+    return stretched

@@ -1,0 +1,112 @@
+"""Features, physiology and known truths: Empatica E4 files, and tables with a column of times."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from raterfuse.errors import InputError, require
+from raterfuse.formats import timing
+from raterfuse.formats import vocabulary as said
+from raterfuse.formats.account import Account
+from raterfuse.formats.clock import on_one_clock
+from raterfuse.formats.options import MAX_RATE_HZ, Options
+from raterfuse.formats.table import Table
+from raterfuse.formats.tables import read_table
+from raterfuse.formats.traces import Trace, grouped, in_order
+from raterfuse.ratings import Array, Signal
+
+_UNIX_TIMES = (1e9, 4e9)
+_NOT_CHANNELS = {"", "segment", "end", "class", "unnamed0", *said.FRAME, *said.CLIP, *said.PERSON}
+
+
+def read_signal(path: Path, *, rate_hz: float | None = None) -> Signal:
+    """The one signal in a file. `rate_hz` is needed only if the file has no times."""
+    signals = read_signals(path, Options(source_hz=rate_hz), Account())
+    require(len(signals) == 1, f"{path} holds {len(signals)} clips; give a file with one.")
+    return next(iter(signals.values()))
+
+
+def read_signals(path: Path, options: Options, account: Account) -> dict[str, Signal]:
+    """The signal of each clip that the table names, or one under the empty name."""
+    table = read_table(path, encoding=options.encoding, decimal=options.decimal)
+    if _is_e4(table):
+        return {"": _e4(table)}
+    try:
+        return _timed(table, options, account)
+    except InputError as error:  # these files have settings of their own
+        message = str(error).replace("data.source_hz", "data.signal_hz")
+        message = message.replace("data.time_unit", "data.signal_time_unit")
+        raise InputError(message.replace("Name it with data.time_column", "Call it time")) from None
+
+
+def _is_e4(table: Table) -> bool:
+    if len(table.unnamed) < len(table.names) or len(table) < 3 or not table.is_numeric(table.names[0]):
+        return False
+    start, rate_hz = table.numbers(table.names[0])[:2]
+    return bool(_UNIX_TIMES[0] < start < _UNIX_TIMES[1] and 0 < rate_hz <= MAX_RATE_HZ)
+
+
+def _e4(table: Table) -> Signal:
+    """Line 1 is the start as Unix time, and line 2 the rate. Time counts from that start."""
+    columns = np.array([table.numbers(name) for name in table.names])
+    values = columns[:, 2:]
+    if values[0, 0] == 0:  # the device's first reading is no measurement
+        values[:, 0] = np.nan
+    return Signal(values, rate_hz=columns[0, 1], names=(table.path.stem,) if len(values) == 1 else ())
+
+
+def _timed(table: Table, options: Options, account: Account) -> dict[str, Signal]:
+    named = any(map(said.time_rank, table.names)) or options.source_hz or table.unnamed
+    require(named, f"{table.source} has no column of times. Add one, or give its rate as data.source_hz.")
+    time = timing.time_column(table, options)
+    clip = next(
+        (name for name in table.names if said.noun(name) in said.CLIP | {""} and not table.is_numeric(name)),
+        None,
+    )
+    clip = table.find("clip") or clip
+    codes, clips = table.labels(clip) if clip else (np.zeros(len(table), np.int32), [""])
+    groups = grouped([codes], len(table))
+    channels = [
+        name
+        for name in table.names
+        if name != time and table.is_numeric(name) and said.noun(name) not in _NOT_CHANNELS
+        if not (said.time_rank(name) and len(name) < 12)
+        and (name not in table.unnamed or time in (None, *table.unnamed))
+    ]
+    require(channels, f"{table.source} has no column of numbers beside its times.")
+    values = np.array([table.numbers(name) for name in channels])
+    if time:
+        raw, stated = table.times(time)
+        timing.require_times(table, time, raw)
+        times = timing.in_seconds(table, time, raw, stated, [rows for _, rows in groups], options, account)
+    signals = {}
+    for first, rows in groups:
+        block = values[:, rows]
+        own = (
+            _refined(table, times[rows], rows)
+            if time
+            else np.arange(block.shape[1]) / (options.source_hz or 1.0)
+        )
+        own, block = in_order(table, rows, own, block, account)
+        traces = [
+            Trace(times=own, values=channel, source=table.source, rater=name)
+            for name, channel in zip(channels, block, strict=True)
+        ]
+        clocked = on_one_clock(traces, replace(options, rate_hz=None), Account())[""]
+        signals[clips[codes[first]] if len(groups) > 1 else ""] = Signal(
+            clocked.values, names=clocked.raters, rate_hz=clocked.rate_hz, start_s=clocked.start_s
+        )
+    return signals
+
+
+def _refined(table: Table, times: Array, rows: slice | np.ndarray) -> Array:
+    """Where a frame counter stands beside whole seconds, the frames give the finer time."""
+    frame = next((name for name in table.names if said.time_rank(name) == 1), None)
+    ticks = np.flatnonzero(np.diff(times) > 0) + 1
+    if frame is None or not 2 <= len(ticks) < len(times) / 2:
+        return times
+    frames = table.numbers(frame)[rows]
+    rate_hz = (frames[ticks[-1]] - frames[ticks[0]]) / (times[ticks[-1]] - times[ticks[0]])
+    refined: Array = times[ticks[0]] + (frames - frames[ticks[0]]) / rate_hz
+    return refined if rate_hz > 0 and np.isfinite(refined).all() else times

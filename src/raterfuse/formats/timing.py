@@ -1,0 +1,147 @@
+"""Which column holds the time, and in what unit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from raterfuse.errors import InputError
+from raterfuse.formats import vocabulary
+from raterfuse.formats.account import Account
+from raterfuse.formats.cells import TIME_UNITS
+from raterfuse.formats.options import Options
+from raterfuse.formats.table import Table
+from raterfuse.formats.traces import Rows
+from raterfuse.ratings import Array
+
+MAX_HOURS = 24
+
+_UNIX_TIME = 1e8  # no clip is this long, in any unit
+
+
+def time_column(table: Table, options: Options) -> str | None:
+    """The column of times. None means that the rows are samples at `options.source_hz`."""
+    if options.time_column:
+        return table.need(options.time_column)
+    named = [name for name in table.names if vocabulary.time_rank(name)]
+    if len(named) > 1:
+        named = [name for name in named if table.is_numeric(name) and not _is_unix(table, name)] or named
+    if named:
+        return max(named, key=lambda name: (vocabulary.time_rank(name), -len(name)))
+    if options.source_hz:
+        return None
+    rising = [name for name in table.names if _rises_evenly(table, name)]
+    if len(rising) == 1 or rising[:1] == ["column 1"]:
+        return rising[0]
+    raise InputError(
+        f"{table.source}: none of its columns ({', '.join(table.names[:6])}) is clearly the time. Name it with "
+        "data.time_column, or give the rows a second as data.source_hz; time must run down the rows."
+    )
+
+
+def require_times(table: Table, name: str, raw: Array) -> None:
+    if (absent := np.isnan(raw)).any():
+        raise InputError(
+            f"{table.place(int(absent.argmax()))}: column {name!r} has no time. Fill it in, or delete the row."
+        )
+
+
+def in_seconds(
+    table: Table,
+    name: str,
+    raw: Array,
+    stated: bool,
+    traces: Sequence[Rows],
+    options: Options,
+    account: Account,
+) -> Array:
+    """The times `raw` of column `name` in seconds. `stated` is whether its cells gave their own unit."""
+    probes = [np.unique(raw[rows]) for rows in traces[:: len(traces) // 20 + 1]]
+    steps = np.concatenate([np.diff(probe) for probe in probes])
+    step = float(np.median(steps)) if len(steps) else 0.0
+    if stated:
+        unit = _clock_unit(table, name, raw, step, options)
+    else:
+        unit = _unit(table, name, step, step * max(map(len, probes)), options, account)
+    times = raw * unit if unit >= 1 else raw / round(1 / unit, 9)  # 300 / 1000 is nearer to 0.3
+    if options.time_zero == "first":
+        for rows in traces:
+            times[rows] -= times[rows].min()
+    require_plausible(table, name, times)
+    return times
+
+
+def require_plausible(table: Table, name: str, times: Array) -> None:
+    """Refuse a time that would stretch the clock far past the ratings."""
+    row = int(max(times.argmax(), times.argmin(), key=lambda index: abs(times[index])))
+    far = abs(times[row])
+    if far > MAX_HOURS * 3600:
+        raise InputError(
+            f"{table.place(row)}: the time {table.cell(name, row)} is past the limit of {MAX_HOURS} hours. "
+            "Correct it, name its unit with data.time_unit, or for times of day give data.time_zero=first."
+        )
+    if far > 600 and len(times) >= 20 and np.count_nonzero(np.abs(times) > far / 20) == 1:
+        raise InputError(
+            f"{table.place(row)}: the time {table.cell(name, row)} is over 20 times any other. "
+            "Correct it, or delete the row."
+        )
+
+
+def _unit(table: Table, name: str, step: float, span: float, options: Options, account: Account) -> float:
+    counts_frames = vocabulary.time_rank(name) == 1 and not options.time_column
+    if options.time_unit == "frames" or (counts_frames and options.time_unit == "auto"):
+        if not options.source_hz:
+            raise InputError(
+                f"{table.source}: {name!r} counts frames. Give the frames a second as data.source_hz."
+            )
+        return 1 / options.source_hz
+    if options.time_unit == "mm:ss":
+        raise InputError(f"{table.source}: {name!r} holds plain numbers, so leave out data.time_unit=mm:ss.")
+    if options.time_unit != "auto":
+        return TIME_UNITS[options.time_unit]
+    if unit := vocabulary.time_unit(name) or vocabulary.time_unit(table.units.get(name, "")):
+        return unit
+    # Nobody rates 200 times a second or once in 100 s, and no clip lasts under a second or for hours on end.
+    muse = options.format == "muse" or (name == "timestamp" and "1" in table.names and step >= 10)
+    if not muse and (step <= 5 or (step < 100 and span < 1000)):
+        return 1.0
+    if muse or step >= 100 or span > 4 * 3600:
+        account.name("Read as milliseconds (data.time_unit changes this)", name)
+        return TIME_UNITS["ms"]
+    raise InputError(
+        f"{table.source}: column {name!r} advances by {step:g}, which could be seconds or milliseconds. "
+        "Give data.time_unit=s or data.time_unit=ms."
+    )
+
+
+def _clock_unit(table: Table, name: str, raw: Array, step: float, options: Options) -> float:
+    """Excel takes a typed 01:30 for half past one, and saves it as 01:30:00."""
+    if table.cell(name, int(raw.argmax())).count(":") < 2 or not step or (raw % 60).any():
+        return 1.0
+    if options.time_unit == "auto":
+        raise InputError(
+            f"{table.source}: the times in {name!r} are all whole minutes, as when a spreadsheet has taken mm:ss "
+            "for hours and minutes. If so give data.time_unit=mm:ss, and if not data.time_unit=s."
+        )
+    return 1 / 60 if options.time_unit == "mm:ss" else 1.0
+
+
+def _is_unix(table: Table, name: str) -> bool:
+    first = table.cell(name, 0).partition(".")[0]
+    return first.isdigit() and float(first) > _UNIX_TIME
+
+
+def _rises_evenly(table: Table, name: str) -> bool:
+    """Whether a column with no telling name behaves as a clock does, and is no mere row number."""
+    if not table.is_numeric(name) or vocabulary.noun(name) in vocabulary.BOOKKEEPING:
+        return False
+    steps = np.diff(table.times(name)[0])
+    steps = steps[steps != 0]  # a long table may list every rater for one time
+    if len(steps) < 2:
+        return False
+    headless = len(table.unnamed) == len(table.names) > 1
+    if name in table.unnamed and (steps == 1).all() and not headless:
+        return False
+    if headless and name == "column 1" and (steps > 0).all():
+        return True
+    usual = np.median(steps)
+    return bool(usual > 0 and np.mean(np.abs(steps - usual) < 0.1 * usual) >= 0.75)

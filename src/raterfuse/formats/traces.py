@@ -1,0 +1,92 @@
+"""What every reader returns: one rater's rows of one clip, in order of time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from raterfuse.errors import InputError
+from raterfuse.formats.account import Account
+from raterfuse.formats.table import Codes, Table
+from raterfuse.ratings import Array
+
+Rows: TypeAlias = slice | Codes
+
+
+@dataclass(eq=False, kw_only=True, slots=True)
+class Trace:
+    times: Array  # seconds, rising; traces with the same times share the array
+    values: Array
+    source: str  # the file, for messages
+    clip: str = ""  # empty until the file's name has been consulted
+    rater: str = ""
+    dimension: str = ""
+    title: str = ""  # the tool's own name for the trace, which may hold both clip and rater
+    column: str = ""  # the header above a lone column of values
+    origin: tuple[str, ...] = ()  # the file's path below the folder that is read, and its sheet
+    events: bool = False  # known to be a log of changes
+    end_s: float | None = None  # where the file says when the trace ends
+    scale: tuple[float, float] | None = None
+    shares_rows: bool = False  # a column of a wide table, whose empty cell may be another rater's event
+
+
+def combined(keys: Sequence[Codes], rows: int) -> Codes:
+    """One code for each combination of `keys`."""
+    code: Codes = np.zeros(rows, np.int64)
+    for key in keys:
+        if len(keys) > 3:
+            code = np.unique(code, return_inverse=True)[1]  # keeps the product within 64 bits
+        code *= int(key.max()) + 1
+        code += key
+    return code
+
+
+def grouped(keys: Sequence[Codes], rows: int) -> list[tuple[int, Rows]]:
+    """For each combination of `keys`, in their order, its first row and all its rows in file order."""
+    code = combined(keys, rows)
+    starts = np.flatnonzero(np.append(True, code[1:] != code[:-1]))
+    if 2 * len(starts) <= rows + 1 and len(np.unique(code[starts])) == len(starts):
+        ends = np.append(starts[1:], rows)
+        return [(int(starts[i]), slice(starts[i], ends[i])) for i in np.argsort(code[starts])]
+    code = code.astype(np.min_scalar_type(code.max()))  # NumPy sorts small integers by radix
+    order = np.argsort(code, kind="stable")
+    return [(int(part[0]), part) for part in np.split(order, np.flatnonzero(np.diff(code[order])) + 1)]
+
+
+def in_order(table: Table, rows: Rows, times: Array, values: Array, account: Account) -> tuple[Array, Array]:
+    """One trace's rows by rising time, with one row for each time. Time is the last axis of `values`."""
+    if (times[1:] > times[:-1]).all():
+        return times, values
+    order = np.argsort(times, kind="stable")
+    restarts = np.flatnonzero(times[1:] < times[:-1]) + 1
+    spans = (
+        sum(np.ptp(part) for part in np.split(times, restarts)) if 0 < len(restarts) <= len(times) / 8 else 0
+    )
+    ordered, values = times[order], values[..., order]
+    repeats = np.flatnonzero(ordered[1:] == ordered[:-1])
+    earlier, later = (np.atleast_2d(values)[:, repeats + step] for step in (0, 1))
+    differs = ((earlier != later) & ~np.isnan(earlier) & ~np.isnan(later)).any(axis=0)
+    distinct = len(times) - len(repeats)
+    # A logger may stamp two readings alike now and then. Two traces under one name do so all along.
+    doubled = differs.sum() > max(1, distinct / 4) and (len(restarts) or _even(np.unique(times)))
+    rerun = len(restarts) <= 3 and spans > 1.5 * np.ptp(times) and len(repeats) < len(times) / 10
+    if doubled or (rerun and not _even(np.unique(times))):
+        row = np.arange(len(table))[rows][order[repeats[differs.argmax()] + 1] if doubled else restarts[0]]
+        raise InputError(
+            f"{table.place(row)}: this time already has another value, as if several clips, raters or passes "
+            "were listed under one name. Name their columns with data.clip_column and data.rater_column, "
+            "or delete the extra rows."
+        )
+    account.count("duplicate rows", len(repeats) - differs.sum())
+    account.count("rows followed by another value for the same time", differs.sum())
+    # The last filled cell of each time counts.
+    filled = np.maximum.accumulate(np.where(np.isnan(values), -1, np.arange(len(times))), axis=-1)
+    last = np.delete(np.arange(len(times)), repeats)
+    chosen = np.where(filled[..., last] > np.append(-1, last[:-1]), filled[..., last], last)
+    return ordered[last], np.take_along_axis(values, chosen, axis=-1)
+
+
+def _even(times: Array) -> bool:
+    steps = np.diff(times)
+    return len(steps) == 0 or bool(np.mean(np.abs(steps / np.median(steps) - 1) < 0.1) > 0.9)
