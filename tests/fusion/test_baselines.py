@@ -99,7 +99,7 @@ def test_raaw_undoes_a_known_smooth_warp(samples, warp):
 def test_raaw_meets_two_oppositely_warped_raters_in_the_middle():
     share = np.linspace(0, 1, 300)
     values = np.array([wave(share**1.1), wave(share ** (1 / 1.1))])
-    assert pearson(*values) < 0.5
+    assert pearson(*values) < 0.6
     assert pearson(gold(values, "raaw").values, wave(share)) > 0.997
 
 

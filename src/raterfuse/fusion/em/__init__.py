@@ -69,7 +69,7 @@ class EM(Method):
             gold = self.smooth(tape, noise.expect(tape, gold, raters))
             gold = gold.clip(0, 1) if self.clamp else gold
             losses.append(noise.loss(tape, gold, raters))
-            # Filter and bias both answer the same error, which can leave the loss swinging between two values.
+            # Filter and bias answer the same error, which can leave the loss swinging between two values.
             converged = any(
                 abs(losses[-1] - loss) < n * self.tol for n, loss in enumerate(losses[-2:-4:-1], 1)
             )

@@ -55,7 +55,7 @@ class Track:
         return gram + np.triu(gram, 1).T
 
     def inverse_gram(self, seen: Array) -> Array:
-        """A pseudo-inverse, so that a step moves no taps that the ratings leave open, as a flat trace does."""
+        """A pseudo-inverse: a step then moves no taps that the ratings leave open, as flat ones do."""
         return np.linalg.pinv(self.gram(seen), rcond=1e-11, hermitian=True)
 
 
