@@ -44,9 +44,13 @@ def short(label: object, most: int = _LONGEST_LABEL) -> str:
 
 def heatmap(axes: Axes, table: pd.DataFrame, limits: tuple[float, float], digits: int) -> Any:
     """Draw `table` with its first row on top. Returns the image, for a colour bar."""
+    from matplotlib.colors import LinearSegmentedColormap
+
+    # The palest shade is not white, which stands for no value.
+    blues = LinearSegmentedColormap.from_list("blues", ["#e3eef8", "#5ba3d0", "#08306b"])
     values = table.to_numpy(dtype=float)
     low, high = limits[0], max(limits[1], limits[0] + 1e-9)
-    image = axes.pcolormesh(values, cmap="Blues", vmin=low, vmax=high, rasterized=values.size > 400)
+    image = axes.pcolormesh(values, cmap=blues, vmin=low, vmax=high, rasterized=values.size > 400)
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
@@ -59,6 +63,6 @@ def heatmap(axes: Axes, table: pd.DataFrame, limits: tuple[float, float], digits
     if max(values.shape) <= MOST_LABELS:
         for row, column in np.argwhere(~np.isnan(values)):
             value = float(values[row, column])
-            ink = "white" if value > low + 0.6 * (high - low) else INK
+            ink = "white" if value > low + 0.55 * (high - low) else INK
             axes.text(column + 0.5, row + 0.5, number(value, digits), ha="center", va="center", c=ink, size=8)
     return image

@@ -32,6 +32,10 @@ class Comparison:
         return max(scored, key=lambda label: self.runs[label].metrics[metric], default=None)
 
     @property
+    def is_control(self) -> bool:
+        return "features" in self.conditions and self.first.is_control
+
+    @property
     def badges(self) -> tuple[str, ...]:
         stopped = any(
             key.endswith(".protocol") and value == "paper" for key, value in self.conditions.items()
@@ -127,7 +131,8 @@ def key_of(settings: Mapping[str, Any]) -> str:
 def _conditions(run: LoggedRun, evaluation: str) -> dict[str, Any]:
     own = {f"{evaluation}.{key}": value for key, value in run.settings("evaluation", evaluation).items()}
     features = _features(run) if evaluation in _USING_FEATURES else {}
-    return {**own, **run.group("split"), **features, "seed": run.config.get("seed")}
+    release = run.facts.get("versions", {}).get("raterfuse")
+    return {**own, **run.group("split"), **features, "seed": run.config.get("seed"), "release": release}
 
 
 def _method(run: LoggedRun) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from raterfuse.report import charts, quoted
-from raterfuse.report.compare import spelt
 from raterfuse.report.page import Block, Notice, Plot, Section
 from raterfuse.report.runs import LoggedRun
 from raterfuse.report.style import MUTED
@@ -33,24 +32,21 @@ def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
             axes.axhline(0, c=MUTED, lw=0.5)
             for rater, taps in table.groupby("rater"):
                 axes.plot(taps["lag_s"], taps["weight"], "o-", ms=2.5, lw=1, c=colours[rater])
+            axes.locator_params("x", steps=[1, 2, 5], integer=True)
             axes.set(title=title, xlabel="lag (s); positive is late")
         row[0].set_ylabel("weight")
         charts.legend(figure, colours)
 
-    sources = "; ".join(
-        f"{title.lower()}: {run.method}, {spelt({'split': run.choice('split')})}"
-        for title, run in chosen.items()
-    )
-    found: list[Block] = [
-        Plot("figure-6", "Figure 6. Each rater's filter", draw),
-        f"The runs shown are {sources}.",
-    ]
-    if lacking := [title.lower() for title in list(_WINDOWS)[:2] if title not in chosen]:
-        remedy = "which need em with fusion.w_a=0 and with fusion.w_d=0"
-        found.append(
-            Notice(f"Missing from the paper's two panels, {remedy}: {', '.join(lacking)}.", "missing")
-        )
+    sources = " ".join(f"{title}: {run.method}, fitted on {_seen(run)}." for title, run in chosen.items())
+    found: list[Block] = [Plot("figure-6", "Figure 6. Each rater's filter", draw), sources]
+    for title, setting in (("Delay only", "w_a"), ("Adjustment only", "w_d")):
+        if title not in chosen:
+            found.append(Notice(f'The panel "{title}" needs a run of em with fusion.{setting}=0.', "missing"))
     return [Section("The raters' filters", found)]
+
+
+def _seen(run: LoggedRun) -> str:
+    return "every clip" if run.choice("split") in ("none", "kfold") else "all but the test clips"
 
 
 def _windows(run: LoggedRun) -> tuple[bool, bool]:

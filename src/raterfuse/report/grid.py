@@ -29,7 +29,7 @@ def table(comparison: Comparison, evaluation: str, name: str, caption: str, quot
     if quoting:
         theirs = [quoted.CCC.get(quoted.key(comparison.runs[label]), (nan, nan)) for label in cells["method"]]
         cells[["paper_quoted_ccc_mean", "paper_quoted_ccc_sd"]] = theirs
-        texts[quoted.HEAD + ", {} start"] = [spread(*pair, 4) for pair in theirs]
+        texts[quoted.HEAD + ", {} start"] = [quoted.printed(*pair) for pair in theirs]
     shown = pd.concat(
         [
             cells.assign(text=column)
@@ -56,7 +56,7 @@ def heatmap(comparison: Comparison, metric: str, what: str) -> list[Block]:
     others = cells["other_settings"].mode()[0]
     cells = cells[cells["other_settings"] == others]
     panels = cells.groupby(["distribution", "initialization"])
-    if panels.size().max() < 2:
+    if panels.size().max() < 3:
         return []
     columns = min(len(panels), 4 if cells["w_a"].nunique() <= 4 else 2)
     rows = -(-len(panels) // columns)

@@ -5,7 +5,7 @@ from typing import Any
 
 from raterfuse.report import quoted
 from raterfuse.report.compare import Comparison, comparisons, spelt
-from raterfuse.report.page import Block, Section
+from raterfuse.report.page import Block, Section, counted
 from raterfuse.report.runs import LoggedRun
 
 _SPLITS = {
@@ -14,7 +14,6 @@ _SPLITS = {
     "holdout": "A random {test_share:.0%} of the participants were tested.",
     "kfold": "Participants were divided into {folds} folds, and each was tested once.",
     "listed": "Participants were split as the data list them.",
-    "auto": "Participants were split as the data list them or, with no list, at random.",
 }
 
 
@@ -22,7 +21,7 @@ def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
     sentences = [*_data(runs[-1]), *_fusion(runs)]
     several = False
     for evaluation, describe in _DESCRIPTIONS.items():
-        found = [each for each in comparisons(runs, evaluation) if not each.first.is_control]
+        found = [each for each in comparisons(runs, evaluation) if not each.is_control]
         sentences += describe(found[0]) if found else []
         several |= len(found) > 1 and evaluation != "corpus"
     versions = runs[-1].facts.get("versions", {})
@@ -41,7 +40,7 @@ def _listed(items: Iterable[Any], last: str = "and") -> str:
 
 
 def _data(run: LoggedRun) -> Iterator[str]:
-    simulated = ", which is simulated: no person gave these ratings" * bool(run.facts.get("simulated"))
+    simulated = ", whose raters are simulated" * bool(run.facts.get("simulated"))
     yield f"The data set was {run.dataset}{simulated}."
 
 
@@ -54,8 +53,9 @@ def _fusion(runs: Sequence[LoggedRun]) -> Iterator[str]:
             _listed(sorted({run.config["fusion"][name] for run in cells}), "or")
             for name in (*quoted.GRID, "max_iter")
         )
+        noise = noise.replace("gaussian", "Gaussian").replace("_", "-")
         yield (
-            f"The EM of Nirjhar and Chaspari ran with {noise.replace('_', '-')} noise, a {start} start, a "
+            f"The EM of Nirjhar and Chaspari ran with {noise} noise, a {start} start, a "
             f"delay window of {w_d} s and an adjustment window of {w_a} s, for at most {rounds} rounds."
         )
         if further := {spelt(run.changed(*quoted.GRID, "max_iter")) for run in cells} - {""}:
@@ -73,20 +73,26 @@ def _corpus(comparison: Comparison) -> Iterator[str]:
 def _inputs(comparison: Comparison) -> Iterator[str]:
     run = comparison.first
     settings, choice = run.settings("features"), run.choice("features")
-    if choice in ("auto", "egemaps"):
-        own = "those that came with the data or, failing those, " * (choice == "auto")
+    if choice == "auto" and run.facts.get("own_features"):
+        yield "The features were those that came with the data."
+    elif choice in ("auto", "egemaps"):
         yield (
-            f"The features were {own}openSMILE's 88 eGeMAPS functionals of {settings['window_s']:g} s "
-            f"windows every {settings['hop_s']:g} s, averaged onto the ratings' clock."
+            f"The features were openSMILE's 88 eGeMAPS functionals of {settings['window_s']:g} s windows "
+            f"every {settings['hop_s']:g} s, averaged onto the ratings' clock."
         )
     else:
         yield f"The features were {spelt(run.group('features'))}."
-    yield _SPLITS.get(run.choice("split"), "The split was the user's own.").format(**run.settings("split"))
-    split = run.need("fusion", "split").query("fold == 0").groupby("part")
-    sizes = [f"{part} {len(rows)} of {rows['participant'].nunique()}" for part, rows in split]
-    fold = "In the first fold the" if run.choice("split") == "kfold" else "The"
-    yield f"{fold} parts held these clips of so many participants: {_listed(sizes)}."
-    yield "No fusion was fitted on a test clip."
+    split = run.choice("split")
+    if split == "auto":
+        split = "listed" if run.facts.get("listed_split") else "holdout"
+    yield _SPLITS.get(split, "The split was the user's own.").format(**run.settings("split"))
+    parts = run.need("fusion", "split").query("fold == 0").groupby("part", sort=False)
+    sizes = [
+        f"{counted(len(rows), 'clip')} of {counted(rows['participant'].nunique(), 'participant')} ({part})"
+        for part, rows in parts
+    ]
+    yield f"{'The first fold had' if split == 'kfold' else 'That gave'} {_listed(sizes)}."
+    yield "The fusion behind a score was not fitted on its test clips."
 
 
 def _stopping(comparison: Comparison) -> str:
@@ -97,11 +103,11 @@ def _lstm(comparison: Comparison) -> Iterator[str]:
     yield from _inputs(comparison)
     own = comparison.first.settings("evaluation", "lstm")
     yield (
-        f"An LSTM of {own['model.layers']} layer(s) of {own['model.hidden']} units learned each gold "
-        f"standard under a CCC loss (Adam at {own['model.learning_rate']:g}, batches of "
-        f"{own['model.batch_size']} clips, at most {own['model.max_epochs']} epochs, patience "
-        f"{own['model.patience']}), stopping on {_stopping(comparison)}, from {own['seeds']} seed(s). The "
-        "score is the CCC of the joined test clips."
+        f"An LSTM of {counted(own['model.layers'], 'layer')} of {own['model.hidden']} units learned each "
+        f"gold standard under a CCC loss (Adam at {own['model.learning_rate']:g}, batches of "
+        f"{own['model.batch_size']} clips, at most {counted(own['model.max_epochs'], 'epoch')}, patience "
+        f"{own['model.patience']}), stopping on {_stopping(comparison)}, from "
+        f"{counted(own['seeds'], 'seed')}. The score is the CCC of the joined test clips."
     )
 
 

@@ -35,11 +35,11 @@ def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
 
 def _predicted(runs: Sequence[LoggedRun], evaluation: str, title: str) -> list[Block]:
     found = comparisons(runs, evaluation)
-    real = [comparison for comparison in found if not comparison.first.is_control]
+    real = [comparison for comparison in found if not comparison.is_control]
 
     def controls_of(comparison: Comparison) -> list[Comparison]:
         rest = _without(comparison.conditions, "features")
-        return [c for c in found if c.first.is_control and _without(c.conditions, "features") == rest]
+        return [c for c in found if c.is_control and _without(c.conditions, "features") == rest]
 
     placed = [control for comparison in real for control in controls_of(comparison)]
     alone = [comparison for comparison in found if comparison not in real + placed]
@@ -56,10 +56,10 @@ def _is_smoothed_mean(run: LoggedRun) -> bool:
 
 def _fill(comparison: Comparison, controls: Sequence[Comparison], evaluation: str) -> list[Block]:
     first, paper = comparison.first, evaluation == "lstm"
-    quoting = paper and quoted.on_verbio(first) and not first.is_control
+    quoting = paper and quoted.on_verbio(first) and not comparison.is_control
     others = {label: r for label, r in comparison.runs.items() if not (r.ours("em") or _is_smoothed_mean(r))}
     found: list[Block] = [Notice(_OPTIMISTIC)] if comparison.badges else []
-    if first.is_control:
+    if comparison.is_control:
         found.append(
             Notice(f"features={first.choice('features')} is a control: the model hears nothing real.")
         )
@@ -74,7 +74,7 @@ def _fill(comparison: Comparison, controls: Sequence[Comparison], evaluation: st
     if paper:
         found += _best_against_baseline(comparison, quoting)
     found += intervals.blocks(comparison, evaluation)
-    return found if first.is_control else found + _controls(comparison, controls, evaluation)
+    return found if comparison.is_control else found + _controls(comparison, controls, evaluation)
 
 
 def _scores(runs: Mapping[str, LoggedRun], evaluation: str, name: str, caption: str, quoting: bool) -> Table:
@@ -85,12 +85,12 @@ def _scores(runs: Mapping[str, LoggedRun], evaluation: str, name: str, caption: 
     table = pd.DataFrame(rows, columns=["method", *metrics])
     shown = pd.DataFrame(
         [[label, spread(mean, sd, 4), *rest] for label, mean, sd, *rest in rows],
-        columns=["Target", "CCC, clips joined", "CCC, mean of clips", "CCC where training stopped"],
+        columns=["Target", "CCC, clips joined", "CCC, mean of clips", "CCC, validation"],
     )
     if quoting:
         theirs = [quoted.CCC.get(quoted.key(run), (nan, nan)) for run in runs.values()]
         table[["paper_quoted_ccc_mean", "paper_quoted_ccc_sd"]] = theirs
-        shown[quoted.HEAD] = [spread(*pair, 4) for pair in theirs]
+        shown[quoted.HEAD] = [quoted.printed(*pair) for pair in theirs]
     seeds = next(iter(runs.values())).settings("evaluation", evaluation).get("seeds", 1)
     note = f"Mean and standard deviation over {seeds} seeds. " * (seeds > 1)
     note += "Each method is scored against its own gold standard." + _QUOTED * quoting
@@ -175,7 +175,7 @@ def _crowd(fused: Sequence[Comparison], comparison: Comparison) -> list[Block]:
     if quoting:
         theirs = [quoted.CROWD.get(rater, (nan, nan)) for rater in table["rater"]]
         table[["paper_quoted_ccc_mean", "paper_quoted_ccc_sd"]] = theirs
-        shown[quoted.HEAD] = [spread(*pair, 4) for pair in theirs]
+        shown[quoted.HEAD] = [quoted.printed(*pair) for pair in theirs]
     note = (
         f"One network predicts every rater's own trace. Seeds: {scores['seed'].nunique()}."
         + _QUOTED * quoting

@@ -4,6 +4,7 @@ Perception of Stress from Audio Recordings". They are shown beside ours, marked 
 
 from math import nan
 
+from raterfuse.report.page import ABSENT
 from raterfuse.report.runs import LoggedRun
 
 HEAD = "Paper (quoted)"
@@ -101,6 +102,11 @@ GREEN: dict[str, dict[Key, tuple[float, float]]] = {  # MSE, r
         ("gaussian", "selective", 0, 1): (0.0078, 0.9648),
     },
 }
+
+
+def printed(mean: float, sd: float) -> str:
+    """A CCC with the digits that the paper gives."""
+    return f"{mean:.4f} \N{PLUS-MINUS SIGN} {sd:.3f}" if sd > 0 else ABSENT
 
 
 def key(run: LoggedRun) -> Key:

@@ -12,9 +12,20 @@ from scipy import stats
 from raterfuse.evaluation.corpus import RATING_MEASURES
 from raterfuse.report import charts, quoted
 from raterfuse.report.compare import differences, grouped, key_of, spelt
-from raterfuse.report.page import ABSENT, Block, Notice, Plot, Section, Table, number, p_value, spread
+from raterfuse.report.page import (
+    ABSENT,
+    Block,
+    Notice,
+    Plot,
+    Section,
+    Table,
+    counted,
+    number,
+    p_value,
+    spread,
+)
 from raterfuse.report.runs import LoggedRun
-from raterfuse.report.style import BAD, FAINT, GOOD, INK, MUTED, WIDTH, colour
+from raterfuse.report.style import BAD, COLOURS, FAINT, GOOD, INK, MUTED, WIDTH, colour
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -87,7 +98,7 @@ def _clock(seconds: float) -> str:
 def _availability(clips: pd.DataFrame) -> Plot:
     def draw(figure: Figure) -> None:
         lengths, counts = figure.subplots(1, 2)
-        lengths.hist(clips["duration_s"] / 60, bins=min(20, len(clips) // 2 + 1), edgecolor="white")
+        lengths.hist(clips["duration_s"] / 60, bins="sqrt", edgecolor="white")
         lengths.set(title="(a) Length of the clips", xlabel="minutes", ylabel="clips")
         people = clips["participant"].value_counts().value_counts()
         counts.bar(people.index, people, edgecolor="white")
@@ -102,11 +113,15 @@ def _availability(clips: pd.DataFrame) -> Plot:
 def _examples(run: LoggedRun, rho: pd.Series) -> Plot:
     traces = run.need("corpus", "examples")
     clips, colours = traces.groupby("clip", sort=False), charts.palette(traces["rater"])
+    nudged = len(colours) <= len(COLOURS) and traces["value"].nunique() <= 11
 
     def draw(figure: Figure) -> None:
         for axes, (clip, rows) in zip(figure.subplots(len(clips), squeeze=False)[:, 0], clips, strict=True):
-            for rater, trace in rows.groupby("rater"):
-                axes.step(trace["time"], trace["value"], where="post", c=colours[rater], lw=1.1, alpha=0.75)
+            # Raters on the same level would hide each other.
+            gap = 0.012 * (rows["value"].max() - rows["value"].min()) * nudged
+            for index, (rater, trace) in enumerate(raters := rows.groupby("rater")):
+                values = trace["value"] + gap * (index - (len(raters) - 1) / 2)
+                axes.step(trace["time"], values, where="post", c=colours[rater], lw=1.1, alpha=0.85)
             axes.set(title=f"{charts.short(clip)}: rho = {rho[clip]:z.3f}", ylabel="rating")
             axes.margins(x=0)
         axes.set_xlabel("time (s)")
@@ -115,6 +130,7 @@ def _examples(run: LoggedRun, rho: pd.Series) -> Plot:
     caption = "Figure 3. " + (
         "The clips of the highest and the lowest agreement" if len(clips) > 1 else "The ratings"
     )
+    caption += ", with the traces moved slightly apart" * nudged
     if quoted.on_verbio(run):
         caption += "".join(
             f". {clip} has a rho of {number(rho.get(clip))} here and of {value} in the paper (quoted)"
@@ -187,13 +203,13 @@ def _contrasts(run: LoggedRun) -> list[Block]:
         ]
 
     def both(mean: float, sd: float) -> str:
-        return spread(mean, sd, 1 if abs(mean) >= 100 else 3)
+        return spread(mean, sd, 1 if abs(mean) >= 100 else 3 if abs(mean) >= 0.1 else 4)
 
     shown = pd.DataFrame(
         {
             "Measure": row.measure,
-            f"High ({high} clips)": both(row.high_mean, row.high_sd),
-            f"Low ({low} clips)": both(row.low_mean, row.low_sd),
+            "High": both(row.high_mean, row.high_sd),
+            "Low": both(row.low_mean, row.low_sd),
             "t-test": ABSENT if np.isnan(row.t) else f"t({row.df}) = {row.t:z.2f}",
             "p": p_value(row.p),
             "p, Bonferroni": p_value(row.p_bonferroni),
@@ -210,7 +226,7 @@ def _contrasts(run: LoggedRun) -> list[Block]:
         "tests. The t-test takes clips to be independent; the last p allows for a participant being in "
         "several."
     )
-    caption = "Table 4. Clips of high and of low agreement"
+    caption = f"Table 4. {counted(high, 'clip')} of high agreement against {low} of low"
     found: list[Block] = [Table("table-4", caption, table, shown=shown, note=note)]
     if len(table) == len(RATING_MEASURES):
         found.append(Notice("The acoustic rows of Table 4 need audio, or eGeMAPS features.", "missing"))

@@ -94,7 +94,9 @@ class LoggedRun:
         if not path.is_file():
             return None
         try:
-            return pd.read_csv(path, converters=dict.fromkeys(_NAMES, label))
+            return pd.read_csv(
+                path, converters=dict.fromkeys(_NAMES, label), keep_default_na=False, na_values=""
+            )
         except ValueError as error:
             raise InputError(f"{path} is damaged ({error}). Run that job again.") from None
 

@@ -1,0 +1,197 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import raterfuse as rf
+from raterfuse.dataset import Dataset
+from raterfuse.evaluation.corpus import Profile
+from raterfuse.evaluation.trial import Trial
+from raterfuse.fusion.mean import Mean
+from raterfuse.report import quoted, write_report
+from raterfuse.report.compare import OPTIMISTIC
+from raterfuse.report.outline import outline
+from raterfuse.report.page import Notice, Plot, Section, Table, walk
+from raterfuse.simulation import SimulatedRater, simulate
+
+GREEN = {"_target_": "raterfuse.datasets.green.load", "task": "B", "rate_hz": 1.0}
+CHOSEN = {"initialization": "selective", "w_d": 6, "w_a": 2}
+
+
+def named(runs, name):
+    return [block for block in walk(outline(runs)) if isinstance(block, Table | Plot) and block.name == name]
+
+
+def text(runs):
+    blocks = [block for block in walk(outline(runs)) if isinstance(block, str | Notice)]
+    return " ".join(block.text if isinstance(block, Notice) else block for block in blocks)
+
+
+def sections(runs):
+    return {block.title: block for block in walk(outline(runs)) if isinstance(block, Section)}
+
+
+def profiled(make_run, corpus, **facts):
+    outcome = Profile(shifts=1).evaluate(
+        Trial(dataset=Dataset(name="x", corpus=corpus), method=Mean(), gold={}, folds=())
+    )
+    own = {"threshold": 0.4}
+    return make_run(evaluation="corpus", metrics=outcome.metrics, tables=outcome.tables, own=own, **facts)
+
+
+@pytest.mark.parametrize(
+    ("other", "title"),
+    [
+        ({"protocol": "paper"}, "Prediction by an LSTM (lstm.protocol=paper)"),
+        ({"seeds": 4}, "Prediction by an LSTM (lstm.seeds=4)"),
+        ({"split": "kfold"}, "Prediction by an LSTM (split=kfold)"),
+        ({"features": "auto"}, "Prediction by an LSTM (features=auto)"),
+        ({"features_hash": "abc"}, "Prediction by an LSTM (features.hash=abc)"),
+        ({"versions": {"raterfuse": "9"}}, "Prediction by an LSTM (release=9)"),
+        ({"data_hash": "2"}, "talks (version 2)"),
+    ],
+)
+def test_runs_that_differ_in_more_than_the_fusion_never_share_a_table(make_run, other, title):
+    runs = [make_run("mean"), make_run("ewe", **other)]
+    assert [table.data["method"].tolist() for table in named(runs, "table-5")] == [["mean"], ["ewe"]]
+    assert title in sections(runs)
+    assert "Against mean" not in text(runs)
+
+
+def test_the_last_of_equal_runs_counts(make_run):
+    runs = [make_run(noise=2.0), make_run(noise=0.5)]
+    assert named(runs, "table-5")[0].data["ccc_mean"].tolist() == [runs[1].metrics["lstm/ccc_mean"]]
+
+
+def test_one_method_on_two_kinds_of_features_is_two_rows(make_run):
+    runs = [
+        make_run("lagged_mean", evaluation="truth", metrics={"r": r}, features=kind, needs_stimulus=True)
+        for r, kind in ((0.9, "auto"), (0.5, "time"))
+    ]
+    rows = named(runs, "table-9")[0].data["Method"].tolist()
+    assert rows == ["lagged_mean features=auto", "lagged_mean features=time"]
+
+
+def test_the_papers_protocol_is_marked_in_the_page_and_in_every_export(make_run, tmp_path):
+    runs = [make_run(protocol="paper", simulated=True)]
+    assert "which is optimistic" in text(runs)
+    page = write_report(runs, tmp_path / "out")
+    for path in (page, *page.parent.glob("tables/*table-5.*")):
+        assert f"simulated; {OPTIMISTIC}" in path.read_text()
+    assert len(list(page.parent.glob("tables/*table-5.*"))) == 2
+    assert "optimistic" not in text([make_run()])
+
+
+def test_controls_stand_apart_from_the_baselines(make_run):
+    runs = [make_run(), make_run("mean", {"smooth_after_s": 10}), make_run(features="time", noise=5.0)]
+    assert [table.data["method"].tolist() for table in named(runs, "table-5")] == [["mean"]]
+    (controls,) = named(runs, "lstm-controls")
+    assert controls.data["method"].tolist() == ["mean", "mean smooth_after_s=10", "mean, features=time"]
+    assert "No control was run" in text(runs[:1])
+    assert "features=time is a control" in text(runs[2:])
+
+
+def test_the_tests_over_seeds_match_scipy(make_run):
+    runs = [make_run(name, noise=1 + index / 50) for index, name in enumerate((*quoted.BASELINES, "theirs"))]
+    runs += [make_run("em", {"w_d": 4}, noise=1.1), make_run("em", {"w_d": 5}, noise=0.95)]
+    seeds, said = [run.table("lstm", "seeds")["ccc"] for run in runs], text(runs)
+    assert f"five baselines: F(4, 10) = {stats.f_oneway(*seeds[:5]).statistic:.3f}" in said
+    best = int(np.argmax([scores.mean() for scores in seeds[:5]]))
+    assert (
+        f"(em w_d=5), by a t-test over seeds: t(4) = {stats.ttest_ind(seeds[best], seeds[7])[0]:.2f}" in said
+    )
+
+
+def test_intervals_find_a_real_gain_and_no_false_one(make_run):
+    runs = [
+        make_run("theirs", noise=0.5),
+        make_run(),
+        make_run("ewe", noise=1.001),
+        make_run("dba", noise=2.0),
+    ]
+    table = named(runs, "lstm-intervals-all")[0].data.set_index("method")
+    assert table.loc["theirs", "difference"] == pytest.approx(
+        runs[0].metrics["lstm/ccc_mean"] - runs[1].metrics["lstm/ccc_mean"]
+    )
+    assert np.sign(table[["lower", "upper"]]).to_numpy().tolist() == [[1, 1], [-1, 1], [-1, -1]]
+    assert "on the test clips is theirs" in text(runs)
+
+
+def test_one_seed_and_one_participant_say_what_they_cannot_give(make_run):
+    said = text([make_run(name, seeds=1, people=1) for name in ("mean", "ewe")])
+    assert "need two seeds" in said
+    assert "need two or more of them" in said
+
+
+def test_the_paper_is_quoted_only_on_its_data_and_for_its_settings(make_run):
+    def cells(**facts):
+        return [make_run("em", CHOSEN | more, **facts) for more in ({}, {"savgol": False})]
+
+    (table,) = named(cells(dataset="VerBIO"), "table-6")
+    np.testing.assert_array_equal(table.data["paper_quoted_ccc_mean"], [0.3320, np.nan])
+    assert table.shown[f"{quoted.HEAD}, selective start"].tolist()[0] == "0.3320 ± 0.029"
+    for facts in ({}, {"dataset": "VerBIO", "simulated": True}):
+        assert "paper_quoted_ccc_mean" not in named(cells(**facts), "table-6")[0].data
+
+
+def test_table_9_quotes_its_task_and_says_who_saw_the_truth(make_run):
+    def table(data):
+        scored = {"evaluation": "truth", "metrics": {"r": 0.9, "mse": 0.1}, "data": data}
+        return named([make_run(**scored), make_run("feature_em", needs_stimulus=True, **scored)], "table-9")[
+            0
+        ]
+
+    found = table(GREEN)
+    assert found.data[f"{quoted.HEAD}: Pearson's r"].tolist() == [0.9540, 0.975, 0.971]
+    assert "the truth itself, and it is used by feature_em" in found.note
+    assert not any(quoted.HEAD in name for name in table(GREEN | {"rate_hz": 10.0}).data)
+
+
+def test_a_large_grid_is_cut_to_the_papers_cell_and_the_best(make_run):
+    cells = [
+        {"initialization": "selective", "w_d": w_d, "w_a": w_a} for w_d in (4, 5, 6) for w_a in (0, 1, 2)
+    ]
+    runs = [make_run("em", cell, evaluation="truth", metrics={"r": -i}) for i, cell in enumerate(cells)]
+    assert named(runs, "table-9")[0].data["Method"].tolist() == [runs[0].name, runs[-1].name]
+    assert len(named(runs, "table-9-all")[0].data) == 9
+    assert len(named(runs, "heatmap")) == 1
+
+
+def test_missing_parts_say_what_they_need(make_run):
+    metrics = {"self_report_r": 0.2, "self_report_clips": 9, "scl_clips": 0}
+    runs = [make_run(evaluation="association", metrics=metrics, own={"window_s": 10}, features="time")]
+    assert "It needs EDA" in text(runs)
+    assert "correlated with its self-report" in text(runs)
+    under = named(runs, "index")[0].data.set_index("Part")["Under"]
+    assert (under["Table 7"], under["Table 8"]) == ("talks", "Missing: needs experiment=crowd")
+
+
+def test_a_users_own_evaluation_gets_a_table(make_run):
+    runs = [make_run(name, evaluation="mine", metrics={"x": 2.0}, own={"_target_": "a.B"}) for name in "pq"]
+    assert named(runs, "mine")[0].data.to_dict("list") == {"Method": ["p", "q"], "mine/x": [2.0, 2.0]}
+
+
+def test_verbio_gets_the_papers_description_beside_its_own(make_run):
+    corpus, _ = simulate(12, 40, raters=dict.fromkeys("ab", SimulatedRater(noise=0.8)))
+    runs = [profiled(make_run, corpus, dataset="VerBIO")]
+    assert named(runs, "table-2")[0].data.iloc[1].tolist() == ["Clips", "12", "339"]
+    assert named(runs, "table-4")[0].data["paper_quoted_t"].tolist() == [4.12, 10.84]
+    assert "The acoustic rows of Table 4 need audio" in text(runs)
+
+
+@pytest.mark.filterwarnings("error")
+def test_flat_ratings_and_awkward_names_are_drawn_and_stay_text(make_run, tmp_path):
+    names = ("=1+1", "<script>", r"$\oops$", "_NA", "007", "NA")
+    clip = rf.Ratings(np.full((6, 5), 2.0), raters=names, rate_hz=1.0)
+    run = profiled(make_run, {"../<b>": clip}, dataset="../<script>x")
+    assert run.table("corpus", "shapes")["rater"].tolist() == sorted(names)
+    page = write_report([run], tmp_path / "out").read_text()
+    assert "<script>" not in page
+    assert "Table 4 needs clips of both" in page
+    assert len(list(tmp_path.glob("out/figures/script-x-figure-?.pdf"))) == 4
+
+
+def test_a_run_that_lost_a_table_is_named(make_run):
+    run = make_run()
+    (run.folder / "tables/fusion/split.csv").unlink()
+    with pytest.raises(rf.InputError, match=r"run0 has lost tables/fusion/split\.csv"):
+        outline([run])
