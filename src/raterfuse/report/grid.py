@@ -44,7 +44,7 @@ def table(comparison: Comparison, evaluation: str, name: str, caption: str, quot
     shown[["w_d", "w_a"]] = shown[["w_d", "w_a"]].map("{:g}".format)
     if not cells["other_settings"].any():
         del shown["Other settings"]
-    note = "w_d and w_a are in seconds. The row in bold holds the highest value."
+    note = "w_d and w_a are in seconds. The row in bold holds the highest value." + quoted.CAVEAT * quoting
     return [Table(name, caption, cells, shown=shown, bold=bold, note=note)]
 
 

@@ -1,7 +1,10 @@
-"""Tables as LaTeX, for the booktabs package."""
+"""Tables as LaTeX, for the booktabs and graphicx packages."""
 
+import re
+import textwrap
 from collections.abc import Collection, Sequence
 
+_HEADING_WIDTH = 15  # characters
 _ESCAPES = str.maketrans(
     {
         **{character: "\\" + character for character in "&%$#_{}"},
@@ -41,17 +44,27 @@ def table(
     def line(cells: Sequence[str], pattern: str = "{}") -> str:
         return " & ".join(pattern.format(escape(cell)) for cell in cells) + r" \\"
 
+    def stacked(heading: str, side: str) -> str:
+        parts = map(escape, textwrap.wrap(heading, _HEADING_WIDTH, break_long_words=False))
+        return rf"\shortstack[{side}]{{" + r"\\".join(parts) + "}"
+
+    sides = ["r" if right else "l" for right in numeric]
+    caption = re.sub(r"^Table \w+\. ", "", caption)  # LaTeX numbers its tables itself
     lines = [
+        r"% Needs \usepackage{booktabs,graphicx}",
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{escape(caption)}}}",
-        rf"\begin{{tabular}}{{{''.join('r' if right else 'l' for right in numeric)}}}",
+        # Shrunk only where it would not fit the page.
+        r"\resizebox*{!}{\ifdim\totalheight>.8\textheight.8\textheight\else\totalheight\fi}{%",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+        rf"\begin{{tabular}}{{{''.join(sides)}}}",
         r"\toprule",
-        line(header),
+        " & ".join(map(stacked, header, sides)) + r" \\",
         r"\midrule",
         *(line(row, r"\textbf{{{}}}" if index in bold else "{}") for index, row in enumerate(rows)),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}}}",
         *([rf"\par\smallskip{{\footnotesize {escape(note)}}}"] if note else []),
         r"\end{table}",
     ]

@@ -17,11 +17,7 @@ from raterfuse.report.runs import LoggedRun
 _MOST_TUKEY = 10  # methods, and so 45 pairs
 _OPTIMISTIC = (
     "These runs used protocol=paper: the model was chosen on the test clips, as in the authors' code. "
-    "Their scores are too high, and are never put in a table with honest ones."
-)
-_QUOTED = (
-    " The paper's figures come from stopping on the test clips, which protocol=paper repeats, and from "
-    "its own split, which split=listed repeats."
+    "Their scores are too high, and are kept apart from those of honest runs."
 )
 
 
@@ -93,7 +89,7 @@ def _scores(runs: Mapping[str, LoggedRun], evaluation: str, name: str, caption: 
         shown[quoted.HEAD] = [quoted.printed(*pair) for pair in theirs]
     seeds = next(iter(runs.values())).settings("evaluation", evaluation).get("seeds", 1)
     note = f"Mean and standard deviation over {seeds} seeds. " * (seeds > 1)
-    note += "Each method is scored against its own gold standard." + _QUOTED * quoting
+    note += "Each method is scored against its own gold standard." + quoted.CAVEAT * quoting
     return Table(name, caption, table, shown=shown, digits=4, note=note)
 
 
@@ -178,7 +174,7 @@ def _crowd(fused: Sequence[Comparison], comparison: Comparison) -> list[Block]:
         shown[quoted.HEAD] = [quoted.printed(*pair) for pair in theirs]
     note = (
         f"One network predicts every rater's own trace. Seeds: {scores['seed'].nunique()}."
-        + _QUOTED * quoting
+        + quoted.CAVEAT * quoting
     )
     found: list[Block] = [Notice(_OPTIMISTIC)] if comparison.badges else []
     found.append(Table("table-8", "Table 8. CCC for each rater", table, shown=shown, digits=4, note=note))

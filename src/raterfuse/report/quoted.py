@@ -8,6 +8,10 @@ from raterfuse.report.page import ABSENT
 from raterfuse.report.runs import LoggedRun
 
 HEAD = "Paper (quoted)"
+CAVEAT = (
+    "The paper's scores come from stopping on the test clips, and compare with runs of protocol=paper on "
+    "its published split."
+)
 BASELINES = ("mean", "ewe", "dba", "raaw", "selective")
 GRID = ("distribution", "initialization", "w_d", "w_a")
 Key = str | tuple[str, str, float, float]  # a method's name, or an EM's `GRID`

@@ -226,7 +226,7 @@ def _contrasts(run: LoggedRun) -> list[Block]:
         "tests. The t-test takes clips to be independent; the last p allows for a participant being in "
         "several."
     )
-    caption = f"Table 4. {counted(high, 'clip')} of high agreement against {low} of low"
+    caption = f"Table 4. High agreement ({counted(high, 'clip')}) against low ({low})"
     found: list[Block] = [Table("table-4", caption, table, shown=shown, note=note)]
     if len(table) == len(RATING_MEASURES):
         found.append(Notice("The acoustic rows of Table 4 need audio, or eGeMAPS features.", "missing"))
