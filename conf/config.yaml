@@ -14,7 +14,7 @@ defaults:
 seed: 0
 protocol: honest  # or paper, which stops the training on the test clips and is optimistic
 output_dir: multirun
-cache_dir: .raterfuse-cache
+cache_dir: ${raterfuse.cache:}
 
 baselines: [mean]  # methods that every sweep runs beside its own cells
 grids: []  # a preset's cells: each entry is a sweep, spelt as on the command line

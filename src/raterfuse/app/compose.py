@@ -24,6 +24,7 @@ from yaml import YAMLError
 from raterfuse.app.axes import Point, literal
 from raterfuse.app.parts import schema
 from raterfuse.errors import InputError, require, unknown
+from raterfuse.formats import cache
 
 Tree: TypeAlias = dict[str, Any]
 
@@ -48,6 +49,7 @@ class Composer:
             require(config_dir.is_dir(), f"--config-dir {config_dir} is not a folder.")
             search_path.prepend("user", f"file://{config_dir.absolute()}")
         setup_globals()
+        OmegaConf.register_new_resolver("raterfuse.cache", lambda: str(cache.FOLDER), replace=True)
         self.loader = ConfigLoaderImpl(search_path)
         self._trees: dict[str, Tree] = {}
 

@@ -25,6 +25,7 @@ class Input:
     ratings_hash: str  # of all but the features
     features_hash: str | None
     account: tuple[str, ...]
+    own_features: bool  # whether the data came with features
 
     @property
     def key(self) -> str:
@@ -62,6 +63,7 @@ class Reader:
                 ratings_hash=digest(bare),
                 features_hash=digest(dict(signals)) if features else None,
                 account=dataset.account,
+                own_features=bool(dataset.features),
             )
             snapshot(found.folder, found.key, lambda: replace(bare, features=signals))
             self._inputs[key] = found

@@ -120,6 +120,8 @@ def _write(folder: Path, cell: Cell, trial: Trial, fused: Fused, outcomes: Mappi
         "account": cell.input.account,
         "data_hash": cell.input.ratings_hash,
         "features_hash": cell.input.features_hash,
+        "own_features": cell.input.own_features,
+        "listed_split": bool(trial.dataset.split),
         "needs_stimulus": trial.method.needs_stimulus,
         "notes": [*fused.notes, *(note for outcome in outcomes.values() for note in outcome.notes)],
         "versions": _versions(),

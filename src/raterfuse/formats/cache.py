@@ -15,6 +15,8 @@ from raterfuse.formats.atomic import replacing
 
 Arrays = dict[str, NDArray[Any]]
 
+FOLDER = Path(".raterfuse-cache")  # where the commands keep it, unless told otherwise
+
 
 def digest(*parts: object) -> str:
     """A hash of plain values, arrays, mappings and dataclasses. A `Path` stands for its file's bytes."""

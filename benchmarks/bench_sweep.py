@@ -1,0 +1,123 @@
+"""Whole sweeps through `raterfuse run`, MLflow included: their cost, and what a kill does to them."""
+
+import os
+import random
+import signal
+import subprocess
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.harness import CLIP_S, RATERFUSE, VERBIO_CLIPS, Row, command
+from raterfuse.app.ledger import Ledger
+from raterfuse.app.store import Tracking
+from raterfuse.simulation import simulate
+
+RUN = (*RATERFUSE, "run", "data=files", "data.root=../corpus")
+KILLS = 20
+
+
+def rows() -> Iterator[Row]:
+    for measure in (grid, growth, kills):
+        with tempfile.TemporaryDirectory() as folder:
+            yield from measure(Path(folder))
+
+
+def grid(folder: Path) -> Iterator[Row]:
+    work = write_corpus(folder, VERBIO_CLIPS, CLIP_S)
+    sweep = (*RUN, "-m", "experiment=grid", "evaluation=ridge")
+    first, again = command(sweep, work), command(sweep, work)
+    what = "The 60-cell grid and five baselines at VerBIO's size, `evaluation=ridge`"
+    yield Row(what, first.seconds, "s", f"from feature files; {first.peak_mb:.0f} MB a process", at_most=300)
+    yield Row(
+        "The finished grid again",
+        again.seconds,
+        "s",
+        f"{again.seconds / first.seconds:.2f} of it",
+        at_most=20,
+    )
+    report = command((*RATERFUSE, "report"), work)
+    yield Row("`raterfuse report` on that grid", report.seconds, "s", f"{report.peak_mb:.0f} MB")
+
+
+def growth(folder: Path) -> Iterator[Row]:
+    costs = {}
+    for clips in (4, VERBIO_CLIPS, 10 * VERBIO_CLIPS):
+        work = write_corpus(folder / str(clips), clips, CLIP_S)
+        costs[clips] = cost = command((*RUN, "fusion=em", "evaluation=ridge"), work)
+        yield Row(
+            f"One `em` run with the probe, {clips} clips, new store",
+            cost.seconds,
+            "s",
+            f"{cost.peak_mb:.0f} MB",
+        )
+    ratio = costs[10 * VERBIO_CLIPS].seconds / costs[VERBIO_CLIPS].seconds
+    yield Row("Ten times the clips, against VerBIO's size", ratio, "x", at_most=11)
+
+
+def kills(folder: Path) -> Iterator[Row]:
+    calm = write_corpus(folder, 12, 60)
+    small = ("evaluation=[lstm,ridge]", "evaluation.lstm.seeds=2", "model.max_epochs=10")
+    sweep = (*RUN, "-m", "fusion=em", "fusion.w_d=2,4,6", *small)
+    seconds, expected = command(sweep, calm).seconds, logged(calm)
+    rng, wrong, stages = random.Random(0), 0, Counter[str]()
+    for trial in range(KILLS):
+        work = folder / f"killed{trial}"
+        work.mkdir()
+        process = subprocess.Popen(
+            sweep, cwd=work, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
+        )
+        # One moment in each twentieth of the sweep, so that no stage is missed.
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(seconds * (trial + rng.random()) / KILLS)
+        with suppress(ProcessLookupError):
+            (os.killpg if trial % 2 else os.kill)(process.pid, signal.SIGKILL)  # with and without its workers
+        process.wait()
+        stages[stage(work, process.returncode)] += 1
+        command(sweep, work)
+        wrong += logged(work) != expected
+    detail = ", ".join(f"{count} {name}" for name, count in stages.items())
+    yield Row(
+        f"Of {KILLS} sweeps killed and run again, those with other runs or numbers",
+        wrong,
+        "",
+        detail,
+        at_most=0,
+    )
+
+
+def stage(work: Path, status: int) -> str:
+    if status == 0:
+        return "after the end"
+    if (work / "mlflow.db").exists():
+        return "among the jobs"
+    return "while the store was made" if (work / "mlflow.db.lock").exists() else "before the store"
+
+
+def logged(work: Path) -> list[tuple[str, str, dict[str, float]]]:
+    ledger = Ledger(Tracking(uri=str(work / "mlflow.db")))
+    runs = ledger.client.search_runs([experiment.experiment_id for experiment in ledger.experiments()])
+    return sorted(
+        ((run.info.run_name, run.info.status, run.data.metrics) for run in runs), key=lambda run: run[:2]
+    )
+
+
+def write_corpus(folder: Path, clips: int, duration_s: float) -> Path:
+    """Simulated ratings, and 88 features that follow their truth. Returns an empty folder beside them."""
+    corpus, truth = simulate(clips, duration_s)
+    rng = np.random.default_rng(0)
+    loadings = rng.normal(0, 0.3, 88)
+    for name in ("corpus/ratings", "corpus/features", "work"):
+        (folder / name).mkdir(parents=True)
+    for name, clip in corpus.items():
+        time = pd.Index(clip.times, name="time")
+        pd.DataFrame(clip.values.T, time, clip.raters).to_csv(folder / "corpus/ratings" / f"{name}.csv")
+        features = np.outer(truth[name], loadings) + rng.standard_normal((clip.samples, len(loadings)))
+        table = pd.DataFrame(features, time).add_prefix("feature").reset_index()
+        table.to_parquet(folder / "corpus/features" / f"{name}.parquet")
+    return folder / "work"
