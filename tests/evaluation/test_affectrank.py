@@ -88,7 +88,7 @@ def test_marks_alone_are_not_passed_off_as_ratings():
     dataset = Dataset(name="marks", corpus={"clip": replace(changes, changes=changes)})
     outcome = AffectRank().analyse(dataset)
     assert set(outcome.tables["alpha"]["treatment"]) == {"affectrank", "nominal"}
-    assert "only AffectRank" in outcome.notes[0]
+    assert "only AffectRank" in outcome.notes[-1]
 
 
 @given(

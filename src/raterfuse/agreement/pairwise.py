@@ -56,7 +56,7 @@ def agreeing(values: Array, threshold: float = SELECTIVE_THRESHOLD) -> NDArray[n
     """For each rater, whether their rho with some other rater exceeds `threshold`."""
     above = spearman_matrix(values) > threshold
     np.fill_diagonal(above, False)
-    return above.any(axis=1)
+    return above.sum(axis=1) > 0
 
 
 def selective_set(values: Array, threshold: float = SELECTIVE_THRESHOLD) -> NDArray[np.bool_]:

@@ -6,6 +6,7 @@ one batch, so that intervals and chance levels need no code of their own for eac
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -76,7 +77,17 @@ class Statistic(ABC):
 
     def shared(self, traces: Array, span: slice) -> Array:
         """At ``[i, j]``, the sum of row i over the samples that rater j has. It may need broadcasting."""
-        return row_sums(traces)[..., None] if self.complete else traces @ self.rated[:, span].T
+        if self.complete:
+            return row_sums(traces)[..., None]
+        patterns, of_rater = self._patterns
+        return np.tensordot(traces, patterns[span], 1)[..., of_rater]
+
+    @cached_property
+    def _patterns(self) -> tuple[Array, list[int]]:
+        """The distinct rows of `rated`, as columns, and each rater's. Most raters have the same."""
+        distinct: dict[bytes, int] = {}
+        of_rater = [distinct.setdefault(row.tobytes(), len(distinct)) for row in self.rated]
+        return np.array([np.frombuffer(row, dtype=bool) for row in distinct], dtype=np.float64).T, of_rater
 
     def overlap(self, span: slice) -> Array:
         """How many samples every two raters share."""

@@ -115,7 +115,7 @@ def measure_agreement(
     clips, drawn = {}, []
     for name in progress(corpus):
         statistics = list(_statistics(corpus[name], margin, signed))
-        own = {}
+        own: dict[str, _Draws] = {}
         for statistic in statistics:
             in_full = isinstance(statistic, Spearman)
             resamples = draws if in_full or not over_clips else 0

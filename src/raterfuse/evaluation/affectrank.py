@@ -42,6 +42,8 @@ Treated: TypeAlias = dict[str, tuple[tuple[str, ...], Array]]
 class AffectRank(Evaluation):
     """Krippendorff's alpha of ratings, of ratings turned into ranks, and of AffectRank's marks."""
 
+    headline = "ranked"
+
     window_s: float | tuple[float, ...] = (3.0, 5.0)
     margin: float = 0.005  # in the ratings' units: a smaller change between two windows is none
     unchanged: Literal["missing", "tie"] = "missing"  # a window without a change: no data point, or a 0
@@ -257,6 +259,9 @@ def _metrics(alpha: pd.DataFrame) -> dict[str, float]:
 
 
 def _notes(dataset: Dataset, alpha: pd.DataFrame) -> Iterator[str]:
+    for window_s, own in alpha.groupby("window_s"):
+        found = ", ".join(f"{row.treatment} {row.alpha:.3f}" for row in own.itertuples())
+        yield f"Krippendorff's alpha in {window_s:g} s windows: {found}."
     if "affectrank" not in set(alpha["treatment"]):
         yield "The data have no AffectRank marks, so ratings are compared only with their own ranks."
     if "ratings" not in set(alpha["treatment"]):

@@ -111,12 +111,15 @@ def _totals(traces: pd.DataFrame, idle: pd.DataFrame) -> pd.DataFrame:
 
 def _flagged(raters: pd.DataFrame) -> pd.DataFrame:
     flat = (raters["clips"] > 0) & (raters["flat_clips"] == raters["clips"])
-    inverted = raters["inverted"] & ~flat
+    r, chance = raters["r"], raters["r_chance_95"]
+    # Either bar will do beside the fit's own evidence, but a trace that follows nothing may be turned too.
+    either, both = chance.clip(upper=SELECTIVE_THRESHOLD), chance.clip(lower=SELECTIVE_THRESHOLD)
+    inverted = r < -either.where(raters["inverted"], both).abs()
     flags: Mapping[str, pd.Series] = {
         "inverted": inverted,
         "flat": flat,
         "idle": ~flat & (raters["idle_share"] >= max(IDLE_SHARE, 2 * raters["idle_share"].median())),
-        "weak": ~flat & ~inverted & (raters["r"] <= raters["r_chance_95"].clip(upper=SELECTIVE_THRESHOLD)),
+        "weak": ~flat & ~inverted & (r <= either),
     }
     raters = raters.assign(**flags)
     # A flat trace has no timing, and a rater with nobody to compare with has no fit at all.

@@ -60,11 +60,13 @@ class Check(Settings):
             measured = {JOINED: Ratings(values, raters=names, rate_hz=1.0, scale=scale)}
             agreement = measure_agreement(measured, draws=self.draws, seed=self.seed)
         rng = np.random.default_rng(self.seed)
-        comparer = Comparer(corpus, (method or Consensus()).fit(corpus).raters)
+        fit = (method or Consensus()).fit(corpus)
+        comparer = Comparer(corpus, fit.raters)
         return Checkup(
             settings=self,
             corpus=corpus,
             comparer=comparer,
+            anchor=fit.anchor,
             agreement=agreement,
             cards=make_cards(corpus, comparer, by_clip, idle_s=self.idle_s, draws=self.draws, rng=rng),
             clips=_clips(corpus, by_clip, self.target),
@@ -77,6 +79,7 @@ class Checkup:
     settings: Check
     corpus: Corpus
     comparer: Comparer
+    anchor: str  # what fixed the part of the lag that all raters share
     agreement: Agreement
     cards: Cards
     clips: pd.DataFrame  # those that most need rating again come first
@@ -150,7 +153,6 @@ def _reliability(
             "reliability": [mean.value for mean in means],
             "lower": [mean.lower for mean in means],
             "upper": [mean.upper for mean in means],
-            "chance_95": [mean.chance_95 for mean in means],
             "measured": pd.Series(between_panels(corpus, min(largest, _LONGEST_CURVE), rng)).reindex(
                 range(largest)
             ),

@@ -64,7 +64,7 @@ class Comparer:
 
     def compare(self, clip: Ratings) -> Compared:
         moves, raters = _centred(clip.values), [self.raters[name] for name in clip.raters]
-        flat = ~np.nan_to_num(moves).any(axis=1)
+        flat = np.count_nonzero(np.nan_to_num(moves), axis=1) == 0
         own = np.array(
             [
                 advance(trace / self.spreads[name], rater.lag_s * clip.rate_hz)

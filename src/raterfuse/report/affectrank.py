@@ -23,7 +23,7 @@ def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
     if not groups:
         return []
     if len(groups) == 1:
-        return [Section("Ratings against ranks", list(_analysis(groups[0])), prefix=_NAME)]
+        return [Section("Ratings against ranks", list(_analysis(groups[0])))]
     names = [spelt(own) for own in differences([_besides_window(group[0]) for group in groups])]
     alpha = pd.concat(
         _joined(group, "alpha").assign(settings=name) for group, name in zip(groups, names, strict=True)
@@ -35,8 +35,8 @@ def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
         Section(name, list(_analysis(group)), prefix=name, folded=index > 0)
         for index, (group, name) in enumerate(zip(groups, names, strict=True))
     ]
-    overview = Table("sweep", "Krippendorff's alpha under each setting", wide, shown=shown)
-    return [Section("Ratings against ranks", [overview, *parts], prefix=_NAME)]
+    overview = Table("ranks-sweep", "Krippendorff's alpha under each setting", wide, shown=shown)
+    return [Section("Ratings against ranks", [overview, *parts])]
 
 
 def _besides_window(run: LoggedRun) -> dict[str, object]:
@@ -45,7 +45,7 @@ def _besides_window(run: LoggedRun) -> dict[str, object]:
 
 def _joined(runs: Sequence[LoggedRun], name: str) -> pd.DataFrame:
     """A table of all the runs' windows. Each window comes from the last run that has it."""
-    tables, seen = [], set()
+    tables, seen = [], set[float]()
     for run in reversed(runs):
         table = run.need(_NAME, name)
         tables.append(table[~table["window_s"].isin(seen)])
@@ -67,11 +67,17 @@ def _analysis(runs: Sequence[LoggedRun]) -> Iterator[Block]:
     yield _table_two(alpha)
     yield _alpha_table(alpha)
     if shown := [name for name in ("ratings", "affectrank", "nominal") if name in present]:
-        yield alpha_plot("figure-5", "Figure 5. Agreement with each tool", alpha, pairs, shown)
+        yield alpha_plot(
+            "ranks-figure-5", "AffectRank Figure 5. Agreement with each tool", alpha, pairs, shown
+        )
     if "ranked" in present:
         shown = [name for name in ("ratings", "ranked", "affectrank") if name in present]
         yield alpha_plot(
-            "figure-6", "Figure 6. Agreement after turning ratings into ranks", alpha, pairs, shown
+            "ranks-figure-6",
+            "AffectRank Figure 6. Agreement after turning ratings into ranks",
+            alpha,
+            pairs,
+            shown,
         )
     yield _tests(_joined(runs, "tests"))
     if len(pairs):
@@ -99,7 +105,7 @@ def _verdict(alpha: pd.DataFrame) -> Iterator[Block]:
 
 
 def _table_one(counts: pd.DataFrame) -> Table:
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for kind, own in counts.groupby("kind", sort=False):
         by_clip = own[(own["count"] > 0) | (kind == "marks")].groupby("clip", sort=False)["count"]
         if kind == "marks" and own["rater"].nunique() <= _MOST_COLUMNS:
@@ -112,7 +118,9 @@ def _table_one(counts: pd.DataFrame) -> Table:
             }
     shown = pd.DataFrame(columns, dtype=float).rename_axis("Clip").reset_index()
     note = "A figure for a rater is the median. The CSV file has the count of every rater."
-    return Table("table-1", "Table I. Number of annotations", counts, shown=shown, digits=0, note=note)
+    return Table(
+        "ranks-table-1", "AffectRank Table I. Number of annotations", counts, shown=shown, digits=0, note=note
+    )
 
 
 def _table_two(alpha: pd.DataFrame) -> Table:
@@ -120,7 +128,13 @@ def _table_two(alpha: pd.DataFrame) -> Table:
     cells = sizes.assign(text=sizes["windows"].astype(str) + " (" + sizes["points"].astype(str) + ")")
     note = "Windows in which two or more raters have a data point, and in brackets their data points."
     shown = _by_window(cells, ["treatment"], "text")
-    return Table("table-2", "Table II. Sample sizes for Krippendorff's alpha", sizes, shown=shown, note=note)
+    return Table(
+        "ranks-table-2",
+        "AffectRank Table II. Sample sizes for Krippendorff's alpha",
+        sizes,
+        shown=shown,
+        note=note,
+    )
 
 
 def _alpha_table(alpha: pd.DataFrame) -> Table:
@@ -141,7 +155,7 @@ def _alpha_table(alpha: pd.DataFrame) -> Table:
         "so for ratings it also rewards agreeing on a clip's level. "
         "Within clips is the mean and standard deviation of each clip's own alpha."
     )
-    return Table("alpha", "Krippendorff's alpha over all raters", alpha, shown=shown, note=note)
+    return Table("ranks-alpha", "Krippendorff's alpha over all raters", alpha, shown=shown, note=note)
 
 
 def _tests(tests: pd.DataFrame) -> Table:
@@ -159,9 +173,9 @@ def _tests(tests: pd.DataFrame) -> Table:
     note = (
         "Wilcoxon, Kruskal-Wallis and Friedman compare alphas. Kendall's tau compares the panel's changes. "
         f"Windows are not independent, nor are pairs of raters (used with fewer than {FEWEST_CLIPS} clips), "
-        "so p is too small there."
+        "so p is too small there. With five clips, Wilcoxon's p cannot fall below 0.0625."
     )
-    return Table("tests", "Rank tests", tests, shown=shown, note=note)
+    return Table("ranks-tests", "Rank tests", tests, shown=shown, note=note)
 
 
 def _pairs_table(pairs: pd.DataFrame) -> Table:
@@ -169,7 +183,7 @@ def _pairs_table(pairs: pd.DataFrame) -> Table:
     cells = first.assign(text=[spread(*row) for row in zip(first["alpha"], first["clip_sd"], strict=True)])
     note = "With the standard deviation over clips. At most 45 pairs are shown; the CSV file has them all."
     shown = _by_window(cells, ["rater", "other", "treatment"], "text")
-    return Table("pairs", "Krippendorff's alpha for each pair", pairs, shown=shown, note=note)
+    return Table("ranks-pairs", "Krippendorff's alpha for each pair", pairs, shown=shown, note=note)
 
 
 def _by_window(cells: pd.DataFrame, index: list[str], column: str) -> pd.DataFrame:

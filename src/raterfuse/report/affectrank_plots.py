@@ -22,6 +22,7 @@ LABELS = {
     "affectrank": "AffectRank",
     "nominal": "AffectRank as classes",
 }
+_BAR = ["alpha", "clip_sd"]
 _MOST_BARS = 10  # pairs that get bars of their own; more are shown as a distribution
 
 
@@ -43,8 +44,10 @@ def example_plot(example: pd.DataFrame) -> Plot:
         panels[-1].set_xlabel(f"seconds of {short(example['clip'].iloc[0])}")
 
     arrows = "AffectRank marks" if "mark" in set(example["kind"]) else "ratings turned into ranks"
-    caption = f"Figure 4. Two raters of median agreement: their traces (lines) and {arrows} (arrows)"
-    return Plot("figure-4", caption, draw, size=(WIDTH, 3.6))
+    caption = (
+        f"AffectRank Figure 4. Two raters of median agreement: their traces (lines) and {arrows} (arrows)"
+    )
+    return Plot("ranks-figure-4", caption, draw, size=(WIDTH, 3.6))
 
 
 def alpha_plot(name: str, title: str, alpha: pd.DataFrame, pairs: pd.DataFrame, shown: Sequence[str]) -> Plot:
@@ -56,7 +59,7 @@ def alpha_plot(name: str, title: str, alpha: pd.DataFrame, pairs: pd.DataFrame, 
         from matplotlib.patches import Patch
 
         panels = figure.subplots(*((len(windows), 1) if few else (1, 1)), sharey=True, squeeze=False)[:, 0]
-        width = 0.8 / len(shown)
+        width = min(0.8 / len(shown), 0.3)
         for index, treatment in enumerate(shown):
             offset = width * (index - (len(shown) - 1) / 2)
             for place, window_s in enumerate(windows):
@@ -78,15 +81,15 @@ def alpha_plot(name: str, title: str, alpha: pd.DataFrame, pairs: pd.DataFrame, 
             axes.set_xticks(range(len(labels)), labels)
             axes.set(title=span if few else "", ylabel="Krippendorff's alpha")
             axes.axhline(0, color=MUTED, lw=0.6)
+            axes.set_xlim(-0.6, len(labels) - 0.4)
         handles = [Patch(color=_colour(treatment), label=LABELS[treatment]) for treatment in shown]
         figure.legend(handles=handles, loc="outside lower center", ncols=len(shown))
 
-    caption = f"{title}. Whiskers are the standard deviation over clips"
-    caption += "" if few else "; a white box holds the middle half of the pairs of raters"
-    return Plot(name, caption, draw, size=(WIDTH, 0.5 + 2.0 * len(windows) if few else 3.0))
-
-
-_BAR = ["alpha", "clip_sd"]
+    caption = title + ". Whiskers are the standard deviation over clips" * bool(alpha["clip_sd"].count())
+    if few:
+        return Plot(name, caption, draw, size=(WIDTH, 0.5 + 2.0 * len(windows)))
+    caption += ". A white box holds the middle half of the pairs of raters"
+    return Plot(name, caption, draw, size=(min(WIDTH, 2.0 + 1.6 * len(windows)), 2.8))
 
 
 def _colour(treatment: str) -> str:

@@ -12,11 +12,17 @@ from raterfuse.agreement.resampling import BLOCKS
 from raterfuse.agreement.summary import STATISTICS
 from raterfuse.evaluation.cards import FLAGS
 from raterfuse.evaluation.checkup import Checkup
+from raterfuse.formats.account import plural, some
 from raterfuse.report import checkplots
 from raterfuse.report.page import ABSENT, Block, Bullets, Notice, Section, Table, number
 
 FEW_RATERS = 12  # up to this many, every card is shown at once
 _MOST_CARDS, _MOST_ROWS, _DRAWN_CLIPS, _NAMED = 120, 25, 6, 8
+_SHARED_LAG = {
+    "panel": "a guess, so trust only the differences",
+    "stimulus": "measured from the stimulus",
+    "calibration": "measured from the calibration clip",
+}
 _RATER_COLUMNS = {
     "rater": "Rater",
     "flags": "Flags",
@@ -46,18 +52,18 @@ def findings(checkup: Checkup) -> Iterator[Notice]:
         needed = raters_needed(single.value, target)
         yield Notice(
             f"The mean of {agreement.raters:.0f} raters has a reliability of {number(mean.value, 2)}. "
-            f"The target of {target:g} takes {_count(int(needed), 'rater')}.",
+            f"The target of {target:g} takes {plural(int(needed), 'rater')}.",
             "finding" if mean.value >= target else "warning",
         )
     raters, clips = checkup.cards.raters, checkup.clips
     for flag in FLAGS:
         if len(names := raters["rater"][raters[flag]]):
-            yield Notice(f"{flag.capitalize()}, {len(names)} of {len(raters)} raters: {_listed(names)}.")
+            yield Notice(f"{flag.capitalize()}, {len(names)} of {len(raters)} raters: {some(names, _NAMED)}.")
     if not raters["flags"].any():
         yield Notice("No rater is flagged.", "finding")
     if len(again := clips["clip"][clips["rate_again"] != ""]):
         yield Notice(
-            f"Rate again, {len(again)} of {_count(len(clips), 'clip')}, worst first: {_listed(again)}."
+            f"Rate again, {len(again)} of {plural(len(clips), 'clip')}, worst first: {some(again, _NAMED)}."
         )
     else:
         yield Notice("No clip needs rating again.", "finding")
@@ -116,12 +122,10 @@ def _agreement(checkup: Checkup) -> Iterator[Block]:
     )
     yield checkplots.statistics_plot(checkup)
     note = (
-        "Chance is the median over the rotations, and 5% of them exceed the next column. "
-        "The forms with k, and "
-        f"Cronbach's alpha, describe the mean of k = {agreement.raters:.3g} raters; "
-        "the rest describe one rater. "
-        "The nominal level suits only scales with few steps, "
-        "and the ratio level has no value if a rating is negative."
+        "Chance is the median over the rotations, and 5% of them exceed the next column. The forms with k, "
+        f"and Cronbach's alpha, describe the mean of k = {agreement.raters:.3g} raters; the rest describe "
+        "one rater. The nominal level suits only scales with few steps, and the ratio level has no value "
+        "if a rating is negative."
     )
     yield Table(
         "agreement", "Agreement", checkup.tables["agreement"], shown=statistics_shown(checkup), note=note
@@ -141,16 +145,15 @@ def _raters(checkup: Checkup) -> Iterator[Block]:
     )
     if len(rest := ordered[first:_MOST_CARDS]):
         yield Section(
-            f"{_count(len(rest), 'more card')}",
+            f"{plural(len(rest), 'more card')}",
             [checkplots.cards_plot(checkup, rest, "Rater cards")],
             folded=True,
         )
     note = (
-        "r is the correlation with the others' mean. A positive lag is late against the consensus. "
-        "Bias and noise "
-        "are in the ratings' units. "
-        "The last two columns give the change on the rater's clips if they are left "
-        "out: a positive number means that the panel does better without them."
+        "r is the correlation with the others' mean. Bias and noise are in the ratings' units. "
+        f"A larger lag is later; the part that all raters share is {_SHARED_LAG[checkup.anchor]}. "
+        "The last two columns give the change on the rater's clips if they are left out: "
+        "a positive number means that the panel does better without them."
     )
     table = Table("raters", "Every rater", ordered, shown=raters_shown(ordered), note=note)
     yield (
@@ -184,9 +187,8 @@ def _clips(checkup: Checkup) -> Iterator[Block]:
         }
     )
     note = (
-        "Reliability is ICC(3,k). "
-        f"More raters is how many of the same kind would lift it to {checkup.settings.target:g}. "
-        f"clips.csv has every statistic for all {_count(len(checkup.clips), 'clip')}."
+        "Reliability is ICC(3,k). More raters is how many of the same kind would lift it to "
+        f"{checkup.settings.target:g}. clips.csv has every statistic for every clip."
     )
     yield Table("clips", "Clips, the most doubtful first", worst, shown=shown, note=note)
 
@@ -201,11 +203,3 @@ def _reliability(checkup: Checkup) -> Iterator[Block]:
         "each is the correlation between the means of two panels of that size that share nobody."
     )
     yield checkplots.reliability_plot(checkup)
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(list(names)[:_NAMED]) + f" and {len(names) - _NAMED} more" * (len(names) > _NAMED)

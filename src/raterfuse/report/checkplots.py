@@ -62,7 +62,7 @@ def cards_plot(checkup: Checkup, raters: pd.DataFrame, caption: str) -> Plot:
         figure.set_layout_engine("none")
         axes = figure.add_axes((0, 0, 1, 1), xlim=(0, _COLUMNS), ylim=(rows, 0))
         axes.set_axis_off()
-        frames, shades, others, own = [], [], [], []
+        frames, shades, others, own = [], [], list[Array](), list[Array]()
         inks = [BAD if flags else GOOD for flags in raters["flags"]]
         for index, card in enumerate(raters.itertuples()):
             y, x = divmod(index, _COLUMNS)
@@ -125,8 +125,7 @@ def reliability_plot(checkup: Checkup) -> Plot:
 
     def draw(figure: Figure) -> None:
         axes, raters = figure.subplots(), curve["raters"]
-        chance, lower = (curve[part].clip(lower=-1) for part in ("chance_95", "lower"))
-        axes.fill_between(raters, -1, chance, color=FAINT, lw=0, label="within reach of chance")
+        lower = curve["lower"].clip(lower=-1)
         axes.fill_between(raters, lower, curve["upper"], color=GOOD, alpha=0.18, lw=0, label="95% interval")
         axes.plot(raters, curve["reliability"], color=GOOD, label="predicted from ICC(3,1)")
         axes.plot(raters, curve["measured"], "o", color=INK, ms=3.5, label="measured between two panels")
@@ -143,12 +142,12 @@ def reliability_plot(checkup: Checkup) -> Plot:
 def _first_line(card: Any) -> str:
     lag = f"{number(card.lag_s, 1, '+')} s" if np.isfinite(card.lag_s) else number(None)
     gain, bias, noise = number(card.gain, 2), number(card.bias, 2, "+"), number(card.noise, 2)
-    return f"lag {lag}   gain {gain}   bias {bias}   noise {noise}"
+    return f"lag {lag}, gain {gain}, bias {bias}, noise {noise}"
 
 
 def _second_line(card: Any) -> str:
     idle, change = number(100 * card.idle_share, 0), number(card.reliability_change, 3, "+")
-    return f"r {number(card.r, 2)}   idle {idle}%   reliability without {change}"
+    return f"r {number(card.r, 2)}, idle {idle}%, reliability without {change}"
 
 
 def _thinned(values: Array, clock: Sampled, points: int = _POINTS) -> Sampled:

@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+
+import raterfuse as rf
+from raterfuse.agreement.correlation import Concordance, Spearman
+from raterfuse.agreement.differential import Differential
+from raterfuse.agreement.icc import Intraclass, spearman_brown
+from raterfuse.agreement.krippendorff import LEVELS, Interval
+from raterfuse.agreement.reliability import between_panels, raters_needed
+from raterfuse.agreement.resampling import shifted
+from raterfuse.agreement.statistic import join
+from raterfuse.agreement.summary import MAX_RATERS, STATISTICS, estimate
+from raterfuse.simulation import simulate, wander
+
+KINDS = [Concordance, Intraclass, *LEVELS.values()]
+
+
+def slow_panel(rng, shared, raters=4, samples=240, width=4.0):
+    """Slow traces whose correlation is `shared`."""
+    own = np.array([wander(samples, width, rng) for _ in range(raters)])
+    return np.sqrt(shared) * wander(samples, width, rng) + np.sqrt(1 - shared) * own
+
+
+def as_clips(panels):
+    return {f"clip{i}": rf.Ratings(values, rate_hz=1.0) for i, values in enumerate(panels)}
+
+
+@pytest.mark.parametrize("gaps", [0.0, 0.1])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_shift_equals_the_statistic_of_traces_rolled_within_their_own_samples(kind, gaps):
+    rng = np.random.default_rng(0)
+    values = np.where(rng.random((6, 30)) < gaps, np.nan, rng.integers(0, 20, (6, 30)))
+    rated, rolled = ~np.isnan(values), values.copy()
+    for row, shift in enumerate(np.random.default_rng(1).integers(0, rated.sum(axis=1))):
+        rolled[row, rated[row]] = np.roll(values[row, rated[row]], -shift)
+    np.testing.assert_allclose(
+        shifted(kind(values), 3, np.random.default_rng(1))[:, 0], kind(rolled).values()
+    )
+
+
+@pytest.mark.parametrize("kind", [Concordance, Intraclass, Interval, lambda values: Differential(values, 0)])
+def test_sums_over_parts_add_up_to_the_whole(kind):
+    values = np.random.default_rng(0).integers(1, 6, (5, 40)).astype(float)
+    values[0, :25] = np.nan
+    statistic = kind(values)
+    parts = [statistic.sums(statistic.traces[:, span], span) for span in (slice(0, 13), slice(13, None))]
+    np.testing.assert_allclose(statistic.of(tuple(map(np.add, *parts))), statistic.values())
+
+
+def test_independent_slow_raters_are_said_to_agree_in_about_one_panel_in_twenty():
+    rng = np.random.default_rng(0)
+    claims = [estimate(Spearman(slow_panel(rng, 0).round()), rng).beyond_chance for _ in range(400)]
+    assert 0.025 <= np.mean(claims) <= 0.08
+
+
+def test_a_few_shifts_of_many_clips_give_the_chance_level_of_their_mean():
+    rng = np.random.default_rng(0)
+    by_chance = [rf.mean_ccc(slow_panel(rng, 0)) for _ in range(400)]
+    found = rf.measure_agreement(as_clips(slow_panel(rng, 0.5) for _ in range(25))).overall["ccc"]
+    assert found.chance_95 - found.chance == pytest.approx(1.645 * np.std(by_chance) / 5, rel=0.3)
+    assert found.beyond_chance
+
+
+def test_the_interval_holds_the_true_agreement_of_slow_raters_about_95_times_in_100():
+    rng = np.random.default_rng(0)
+    found = [estimate(Intraclass(slow_panel(rng, 0.5, samples=480)), rng) for _ in range(200)]
+    assert 0.9 <= np.mean([each.lower <= 0.5 <= each.upper for each in found]) <= 0.99
+
+
+@pytest.mark.parametrize("clips", [1, 3, 9])
+def test_every_statistic_has_its_value_inside_an_interval_and_above_chance(clips):
+    corpus = simulate(clips, 600)[0]
+    overall = rf.measure_agreement(corpus).overall
+    assert list(overall) == list(STATISTICS)
+    for found in overall.values():
+        assert found.lower < found.value < found.upper <= 1
+        assert found.chance < found.chance_95
+    assert overall["alpha_ordinal"].value == pytest.approx(
+        np.mean([rf.krippendorff_alpha(clip, "ordinal") for clip in corpus.values()])
+    )
+    assert overall["cronbach"].beyond_chance
+
+
+def test_one_clip_gives_the_values_of_the_single_functions():
+    clip = simulate(1, 100)[0]["clip01"]
+    values = {name: found.value for name, found in rf.measure_agreement(clip).overall.items()}
+    expected = rf.icc(clip) | {
+        "spearman": rf.mean_spearman(clip),
+        "sda": rf.signed_differential_agreement(clip),
+    }
+    assert {name: values[name] for name in expected} == pytest.approx(expected)
+
+
+def test_the_units_of_the_scale_change_no_statistic():
+    values = slow_panel(np.random.default_rng(0), 0.5) + 10
+    small, large = (rf.measure_agreement(as_clips([values * unit])).overall for unit in (1e-4, 1e4))
+    assert [found.value for found in small.values()] == pytest.approx(
+        [found.value for found in large.values()]
+    )
+
+
+def test_negative_ratings_have_no_ratio_alpha():
+    overall = rf.measure_agreement(as_clips([slow_panel(np.random.default_rng(0), 0.5)])).overall
+    assert [name for name, found in overall.items() if np.isnan(found.value)] == ["alpha_ratio"]
+
+
+def test_two_measured_panels_agree_as_spearman_and_brown_predict():
+    rng = np.random.default_rng(0)
+    corpus = as_clips([slow_panel(rng, 0.3, raters=11, samples=20_000, width=1.0)])
+    np.testing.assert_allclose(
+        between_panels(corpus, 50, rng), spearman_brown(0.3, np.arange(1, 6)), atol=0.02
+    )
+    assert raters_needed(0.3, 0.8) == 10
+    assert np.isnan(raters_needed(-0.1, 0.8))
+
+
+def test_inputs_past_the_limits_are_refused():
+    with pytest.raises(rf.InputError, match="raters are rows"):
+        rf.measure_agreement(rf.Ratings(np.zeros((MAX_RATERS + 1, 4)), rate_hz=1.0))
+    with pytest.raises(rf.InputError, match="too many to join"):
+        join([((f"rater{i}",), np.zeros((1, 100))) for i in range(1000)])
+    with pytest.raises(rf.InputError, match="Give Ratings"):
+        rf.measure_agreement(np.zeros((2, 4)))
