@@ -15,7 +15,7 @@ from raterfuse.fusion.consensus.blend import Blend
 from raterfuse.fusion.consensus.moves import STUDY_HZ, ratio
 from raterfuse.ratings import Array
 
-OCTAVES = np.arange(-9, 5.1, 1 / 3)  # log2 of the frequency of each band, in hertz
+OCTAVES = np.arange(-6, 5.1, 1 / 3)  # log2 of the frequency of each band, in hertz; slower is one band
 PRIOR_S = 4.0  # the prior is a low-pass filter, with this time constant for raters who do not agree at all
 PRIOR_GAIN = 0.5  # and this gain
 PRIOR_WEIGHT = 300.0  # and the weight of this many Fourier coefficients in a band

@@ -79,8 +79,8 @@ def level_offsets(clip: Ratings, blend: Blend, raters: Sequence[Rater], level: f
 
 
 def clip_level(clip: Ratings, raters: Sequence[Rater], offsets: Array) -> float:
-    """Holding still through one clip is an opinion on its level, so the corpus's weights apply."""
-    weights = (column(raters, "weight") + 1e-9) * clip.rated.sum(axis=1)
+    """Holding still through one clip is no shape, but it is an opinion on the clip's level."""
+    weights = column(raters, "level_weight") * clip.rated.sum(axis=1)
     return float(ratio(weights @ offsets, weights.sum()))
 
 

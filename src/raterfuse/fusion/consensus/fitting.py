@@ -14,6 +14,7 @@ from raterfuse.fusion.consensus.raters import Rater, Study, learn
 from raterfuse.ratings import Array, Corpus, Ratings, panel
 
 LEVEL_ROUNDS = 10
+PRIOR_CLIPS = 5.0  # a rater's error in levels starts from this many clips at the panel's usual error
 
 
 def fit_panel(corpus: Corpus) -> ConsensusFit:
@@ -34,8 +35,8 @@ def fit_panel(corpus: Corpus) -> ConsensusFit:
     traces = [stretch * trace for trace in traces]
 
     weight = ratio(*study.pool(map(_parts, blends)).T)
-    level, bias = _levels(study, clips, blends, _updated(raters, weight=weight))
-    raters = _updated(raters, weight=weight, bias=bias)
+    level, bias, level_weight = _levels(study, clips, blends, _updated(raters, weight=weight))
+    raters = _updated(raters, weight=weight, bias=bias, level_weight=level_weight)
     slope, noise, scatter = _residuals(study, clips, blends, traces, raters, level)
     fit = ConsensusFit(
         raters=dict(zip(names, _updated(raters, gain=signs(raters) * slope, noise=noise), strict=True)),
@@ -80,8 +81,8 @@ POWER = 0.25
 
 def _levels(
     study: Study, clips: Sequence[Ratings], blends: Sequence[Blend], raters: Sequence[Rater]
-) -> tuple[float, Array]:
-    """The corpus's level and each rater's bias, from ``a rater's mean = the clip's level + their bias``.
+) -> tuple[float, Array, Array]:
+    """The corpus's level, and each rater's bias and precision in ``their mean = the clip's level + bias``.
 
     Inverted raters, and those who never move, have no say in where the scale lies.
     """
@@ -102,7 +103,12 @@ def _levels(
         # One clip's worth of shrinkage: a rater who was seen once cannot pull a clip's level their way.
         bias = np.bincount(who, mean - levels, study.raters) / (count + 1)
     level = float(ratio(say @ levels, say.sum()))
-    return level, ratio(np.bincount(who, mean - level - sign[who] * (levels - level), study.raters), count)
+    errors = mean - level - sign[who] * (levels - level)
+    bias = ratio(np.bincount(who, errors, study.raters), count)
+    squares, freedom = np.bincount(who, (errors - bias[who]) ** 2, study.raters), (count - 1).clip(0)
+    usual = ratio(squares.sum(), freedom.sum()) * (squares.sum() > 1e-20 * (mean @ mean))  # not rounding
+    precision = ratio(usual * (freedom + PRIOR_CLIPS), squares + PRIOR_CLIPS * usual, 1.0)
+    return level, bias, precision * np.where(column(raters, "weight") > 0, 1.0, 1e-9)
 
 
 def _residuals(

@@ -26,6 +26,7 @@ class Rater:
     agreement: float = 0.0  # correlation with the others, once the lag and any inversion are undone
     weight: float = 1.0  # their part in the gold standard, where an equal part is 1
     inverted: bool = False
+    level_weight: float = 1.0  # their part in a clip's level, which is another skill than following its shape
     size: float = 1.0  # of their moves, signal and noise together, where the typical rater's is 1
     trust: float = 0.0  # Fisher's z of `agreement`, drawn towards the panel's
 

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from raterfuse.fusion.consensus.moves import Moves, centred, dot, ratio
 from raterfuse.ratings import Array
 
-SLOPE_SHARE = 1 / 3  # of the agreement; the rest is the correlation of the traces themselves
-EVIDENCE_S = 8.0  # seconds of ratings that are worth one independent observation
+SLOPE_SHARE = 0.4  # of the agreement; the rest is the correlation of the traces themselves
+EVIDENCE_S = 6.0  # seconds of ratings that are worth one independent observation
 SPREAD_AT_CHANCE = 0.1  # the prior standard deviation of z among raters who hardly agree...
 SPREAD_PER_Z = 0.55  # ...and its growth with the agreement of the panel's better raters
 CLIP_SPREAD = 0.25  # how much one rater's z varies from clip to clip, relative to that
-FLOOR = 0.15  # added to each weight, so that a panel with no agreement gives equal weights
-ACTIVITY = 0.35  # the power of `activity` in a weight
-EVEN_OUT = 0.7  # how far a rater's size of moves is evened out within each clip, besides over the corpus
+FLOOR = 0.3  # added to each weight, so that a panel with no agreement gives equal weights
+MOVING_S = 10.0  # a rater who spends this long moving in a clip has half the weight of a busy one
+EVEN_OUT = 0.8  # how far a rater's size of moves is evened out within each clip, besides over the corpus
 SMALLEST_SIZE = 0.1  # of the typical rater's: the jitter of an untouched slider must not be blown up
 INVERTED_Z = -0.2  # nobody above this is called inverted,
 INVERTED_LOG_ODDS = 3.0  # nor without odds of 20 to 1
@@ -44,14 +44,14 @@ def evening(moves: Moves, size: Array) -> Array:
 
 
 def activity(moves: Moves) -> Array:
-    """About the share of the time in which each rater moves, to the power `ACTIVITY`.
+    """From 0 to 1 with the seconds that each rater spends moving.
 
     A trace that is one jump agrees with others by luck, and says little about any one moment. This is
     the only evidence on a rater that needs no other rater.
     """
     speed = np.abs(moves.slopes)
-    spread = dot(speed**2, moves.presence) * moves.presence.sum(axis=1)
-    return ratio(dot(speed, moves.presence) ** 2, spread) ** ACTIVITY
+    moving_s = ratio(dot(speed, moves.presence) ** 2, dot(speed**2, moves.presence)) / moves.rate_hz
+    return moving_s / (moving_s + MOVING_S)
 
 
 def moments(moves: Moves, weights: Array) -> Array:
