@@ -122,8 +122,9 @@ def test_skew_normal_recovers_the_shape_given_the_true_trace(shape):
     clip = rf.Ratings([np.convolve(truth, [0.6, 0.4])[:-1] + noise], rate_hz=1.0)
     method = rf.EM(distribution="skew_normal", w_d=1, w_a=0)
     tape, raters = method.tape([clip], 1.0, (0, 1), 1), [Rater(taps=(0.0, 1.0))]
+    steps, gold = method.noise(), np.append(0, truth)
     for _ in range(50):
-        raters = method.noise().maximize(tape, np.append(0, truth), raters)
+        raters = steps.maximize(tape, gold, raters, steps.errors(tape, gold, raters))
     assert raters[0].shape == pytest.approx(shape, rel=0.25)
     assert raters[0].sigma == pytest.approx(0.05, rel=0.1)
     assert_allclose(raters[0].taps, [0.4, 0.6], atol=0.02)

@@ -10,6 +10,7 @@ from scipy.signal import savgol_filter
 import raterfuse as rf
 from raterfuse import fusion
 from raterfuse.fusion.method import PerClip, gold_of
+from raterfuse.fusion.progress import shown_by
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,3 +70,12 @@ def test_without_common_settings_the_method_is_returned_as_it_is():
 def test_a_bad_common_setting_is_refused(setting, cause):
     with pytest.raises(rf.InputError, match=cause):
         fusion.build("mean", setting)
+
+
+def test_a_caller_sees_the_progress_only_within_the_block():
+    seen, corpus = [], {name: rf.Ratings([[1, 2]], rate_hz=1.0) for name in "ab"}
+    with shown_by(lambda items, desc, unit: seen.append((len(items), unit)) or items):
+        rf.fuse(corpus, "mean")
+        rf.fuse(corpus, "em", max_iter=3)
+    rf.fuse(corpus, "mean")
+    assert seen == [(2, "clip"), (3, "round")]

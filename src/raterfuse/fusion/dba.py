@@ -1,7 +1,7 @@
-"""DTW barycenter averaging (Petitjean et al. 2011), on dtaidistance's dynamic time warping."""
+"""DTW barycenter averaging (Petitjean et al. 2011)."""
 
 from dataclasses import dataclass
-from itertools import chain, combinations
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from raterfuse.fusion.units import moves
 from raterfuse.ratings import Array, Gold, Ratings
 from raterfuse.timegrid import bridge
 
-MAX_CELLS = 25_000_000  # of one cost matrix: 200 MB, or 5,000 samples without a band
+MAX_CELLS = 100_000_000  # of one cost matrix, at a byte each: 10,000 samples without a band
 _MEDOID_CANDIDATES = 16  # of a larger panel, those nearest to the mean; all pairs would cost its square
 
 
@@ -63,25 +63,24 @@ class DBA(PerClip):
 
 
 def _medoid(traces: Array, mean: Array, reach: int) -> Array:
-    from dtaidistance import dtw_cc
+    from raterfuse.fusion import dtw  # Numba is slow to import
 
     # Ordered by their values, so that a tie, which two raters always are, does not go by the row.
     ordered = sorted(traces, key=lambda trace: (np.float32(np.sum((trace - mean) ** 2)), trace.tobytes()))
     costs = np.zeros((min(len(ordered), _MEDOID_CANDIDATES), len(ordered)))
     for i, j in combinations(range(len(ordered)), 2):
         if i < len(costs):
-            costs[i, j] = dtw_cc.distance(ordered[i], ordered[j], window=reach + 1) ** 2
+            costs[i, j] = dtw.distance(ordered[i], ordered[j], reach)
     costs[:, : len(costs)] += costs[:, : len(costs)].T.copy()
     return ordered[int(np.argmin(costs.sum(axis=1).astype(np.float32)))]
 
 
 def _averaged(center: Array, traces: Array, rated: NDArray[np.bool_], reach: int) -> Array:
-    from dtaidistance import dtw_cc
+    from raterfuse.fusion import dtw  # Numba is slow to import
 
     totals, counts = np.zeros((2, *traces.shape))
     for row, trace in enumerate(traces):
-        path = dtw_cc.warping_path(center, trace, window=reach + 1)
-        own, theirs = np.fromiter(chain.from_iterable(path), np.intp, 2 * len(path)).reshape(-1, 2).T
+        own, theirs = dtw.path(center, trace, reach)
         totals[row] = np.bincount(own, (trace * rated[row])[theirs], len(center))
         counts[row] = np.bincount(own, rated[row, theirs], len(center))
     # Summed in sorted order: the next round's ties between paths would otherwise go by the rounding.

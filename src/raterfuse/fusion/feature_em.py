@@ -13,6 +13,7 @@ from raterfuse.fusion.em.gaussian import Rater
 from raterfuse.fusion.em.tape import Tape
 from raterfuse.fusion.mean import weighted_mean
 from raterfuse.fusion.method import Fit, Method, gold_of
+from raterfuse.fusion.progress import counted
 from raterfuse.fusion.simplex import on_simplex
 from raterfuse.fusion.stimulus import centred, features_of, features_of_all, regress
 from raterfuse.fusion.units import at_rate, back_on, rating_range
@@ -53,7 +54,7 @@ class FeatureEM(Method):
         gold, spread = tape.start, max(tape.start[tape.inside].std(), _LEAST_SIGMA)
         raters = [Rater(taps=(1 / width,) * width, sigma=spread)] * len(tape.tracks)
         doubt, moves = np.zeros(width), list[float]()
-        while len(moves) < self.max_iter and (not moves or moves[-1] >= self.tol):
+        for _ in counted(range(self.max_iter), "Fitting the raters", "round"):
             level = gold[tape.inside].mean()
             theta = regress(gram, x @ (gold[tape.inside] - level))
             predicted = level + theta @ x
@@ -62,6 +63,8 @@ class FeatureEM(Method):
             previous, gold = gold, _expect(tape, predicted, sigma, memory, raters)
             doubt = _doubt(tape, sigma, memory, raters)
             moves.append(float(np.sqrt(np.mean((gold - previous)[tape.inside] ** 2)) / spread))
+            if moves[-1] < self.tol:
+                break
         return FeatureEMFit(
             raters={track.rater: rater for track, rater in zip(tape.tracks, raters, strict=True)},
             means=tuple(means.tolist()),
@@ -88,6 +91,10 @@ class FeatureEMFit(Fit):
     rate_hz: float
     span: tuple[float, float]
     moves: tuple[float, ...]
+
+    @property
+    def needs_stimulus(self) -> bool:
+        return True
 
     def fuse(self, clip: Ratings) -> Gold:
         return self.fuse_all({"clip": clip})["clip"]

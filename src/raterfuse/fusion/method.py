@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from raterfuse.fusion.progress import counted
 from raterfuse.ratings import Array, Corpus, Gold, Ratings
 from raterfuse.settings import Settings
 
@@ -24,7 +25,7 @@ class Fit(ABC):
         """The gold standard of a clip, whether or not the fit has seen it."""
 
     def fuse_all(self, corpus: Corpus) -> dict[str, Gold]:
-        return {name: self.fuse(clip) for name, clip in corpus.items()}
+        return {name: self.fuse(clip) for name, clip in counted(corpus.items(), "Fusing", "clip")}
 
     def filters(self) -> dict[str, tuple[Array, Array]]:
         """For each rater, lags in seconds and the weight of each, where the method learns them."""

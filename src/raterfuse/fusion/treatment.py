@@ -11,6 +11,7 @@ import numpy as np
 
 from raterfuse.errors import require
 from raterfuse.fusion.method import Fit, Method
+from raterfuse.fusion.progress import counted
 from raterfuse.fusion.smoothing import box, savgol
 from raterfuse.metrics import is_flat
 from raterfuse.ratings import Array, Corpus, Gold, Ratings
@@ -96,7 +97,10 @@ class TreatedFit(Fit):
 
     def fuse_all(self, corpus: Corpus) -> dict[str, Gold]:
         golds = self.fit.fuse_all({name: self.treatment.before(c, self.norms) for name, c in corpus.items()})
-        return {name: self.treatment.after(corpus[name], gold) for name, gold in golds.items()}
+        return {
+            name: self.treatment.after(corpus[name], gold)
+            for name, gold in counted(golds.items(), "Finishing", "clip")
+        }
 
     def filters(self) -> dict[str, tuple[Array, Array]]:
         return self.fit.filters()

@@ -13,6 +13,7 @@ from raterfuse.fusion.em.gaussian import Gaussian, Rater
 from raterfuse.fusion.em.tape import Tape
 from raterfuse.fusion.mean import weighted_mean
 from raterfuse.fusion.method import Fit, Method, gold_of
+from raterfuse.fusion.progress import counted
 from raterfuse.fusion.selective import Selective
 from raterfuse.fusion.smoothing import savgol_pieces
 from raterfuse.fusion.units import at_rate, back_on, rating_range
@@ -64,11 +65,15 @@ class EM(Method):
         losses: list[float] = []
         # Where nobody ever moves, a gain cannot be told from a bias, and the rounds would drift to zero.
         converged = all(is_flat(track.values[track.rated > 0]) for track in tape.tracks)
-        while len(losses) < self.max_iter and not converged:
-            raters = noise.maximize(tape, gold, raters)
+        errors = noise.errors(tape, gold, raters)
+        for _ in counted(range(self.max_iter), "Fitting the raters", "round"):
+            if converged:
+                break
+            raters = noise.maximize(tape, gold, raters, errors)
             gold = self.smooth(tape, noise.expect(tape, gold, raters))
             gold = gold.clip(0, 1) if self.clamp else gold
-            losses.append(noise.loss(tape, gold, raters))
+            errors = noise.errors(tape, gold, raters)
+            losses.append(noise.loss(tape, raters, errors))
             # Filter and bias answer the same error, which can leave the loss swinging between two values.
             converged = any(
                 abs(losses[-1] - loss) < n * self.tol for n, loss in enumerate(losses[-2:-4:-1], 1)

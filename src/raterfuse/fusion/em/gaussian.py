@@ -45,32 +45,41 @@ class Rater:
 
     def errors(self, track: Track, seen: Array) -> Array:
         """Rating minus prediction, and 0 where not rated."""
-        return (track.values - np.correlate(seen, self.taps) - self.bias) * track.rated
+        errors = np.correlate(seen, -np.array(self.taps))
+        errors += track.values
+        errors -= self.bias
+        errors *= track.rated
+        return errors
 
 
 @dataclass(frozen=True, kw_only=True)
 class Gaussian:
     weighted: bool
 
-    def maximize(self, tape: Tape, gold: Array, raters: Sequence[Rater]) -> list[Rater]:
+    def errors(self, tape: Tape, gold: Array, raters: Sequence[Rater]) -> list[Array]:
+        return [r.errors(track, tape.seen(track, gold)) for r, track in zip(raters, tape.tracks, strict=True)]
+
+    def maximize(
+        self, tape: Tape, gold: Array, raters: Sequence[Rater], errors: Sequence[Array]
+    ) -> list[Rater]:
         """The filter is fitted under the previous bias, and the noise under the previous filter."""
-        seen = [tape.seen(track, gold) for track in tape.tracks]
-        errors = [
-            rater.errors(track, view) for rater, track, view in zip(raters, tape.tracks, seen, strict=True)
-        ]
-        residuals = [e[track.rated > 0] for e, track in zip(errors, tape.tracks, strict=True)]
+        counts = np.array([track.count for track in tape.tracks])
+        means = np.array([error.sum() for error in errors]) / counts
+        variances = np.maximum(np.array([error @ error for error in errors]) / counts - means**2, 0)
         # Left free, one rater's sigma falls to zero and the gold standard becomes that rater.
-        pooled = np.sqrt(np.average([r.var() for r in residuals], weights=[len(r) for r in residuals]))
+        pooled = np.sqrt(np.average(variances, weights=counts))
         floor = max(_LEAST_SIGMA, _LEAST_SIGMA_SHARE * pooled * self.weighted)
         fitted = []
-        for rater, track, view, error, residual in zip(
-            raters, tape.tracks, seen, errors, residuals, strict=True
+        for rater, track, error, mean, variance in zip(
+            raters, tape.tracks, errors, means, variances, strict=True
         ):
-            shift, sigma, shape = self._noise(residual, floor)
+            shift, sigma, shape = self._noise(
+                track, error, float(mean), float(max(variance**0.5, floor)), floor
+            )
             noise = Rater(taps=rater.taps, bias=shift, sigma=sigma, shape=shape)
             taps = np.array(rater.taps)
             if track.count >= _RATINGS_PER_TAP * tape.width:
-                taps += self._filter_step(rater, noise, track, view, error)
+                taps += self._filter_step(rater, noise, track, tape.seen(track, gold), error)
             fitted.append(replace(noise, taps=tuple(taps.tolist()), bias=rater.bias + shift))
         return fitted
 
@@ -79,17 +88,16 @@ class Gaussian:
         pairs = list(zip(tape.tracks, raters, self._weights(raters), strict=True))
         return tape.solve(
             [np.array(rater.taps) for rater in raters],
-            [weight * track.rated for track, _, weight in pairs],
+            [weight * track.rated if self.weighted else track.rated for track, _, weight in pairs],
             [track.values - rater.bias for track, rater, _ in pairs],
             steady=True,
         )
 
-    def loss(self, tape: Tape, gold: Array, raters: Sequence[Rater]) -> float:
+    def loss(self, tape: Tape, raters: Sequence[Rater], errors: Sequence[Array]) -> float:
         """The negative log-likelihood of an average rating."""
         total = sum(
-            track.count * np.log(np.sqrt(2 * np.pi) * rater.sigma)
-            + self._misfit(rater, track, rater.errors(track, tape.seen(track, gold)))
-            for track, rater in zip(tape.tracks, raters, strict=True)
+            track.count * np.log(np.sqrt(2 * np.pi) * rater.sigma) + self._misfit(rater, track, error)
+            for track, rater, error in zip(tape.tracks, raters, errors, strict=True)
         )
         return float(total / sum(track.count for track in tape.tracks))
 
@@ -100,9 +108,11 @@ class Gaussian:
         """The change of the taps. `noise` is the distribution that has just been fitted to `errors`."""
         return track.inverse_gram(seen) @ np.correlate(seen, errors)
 
-    def _noise(self, errors: Array, floor: float) -> tuple[float, float, float]:
+    def _noise(
+        self, track: Track, errors: Array, mean: float, spread: float, floor: float
+    ) -> tuple[float, float, float]:
         """Location, scale and shape."""
-        return float(errors.mean()), float(max(errors.std(), floor)), 0.0
+        return mean, spread, 0.0
 
     def _weights(self, raters: Sequence[Rater]) -> Array:
         """Each rater's weight in the E-step. Their mean is 1."""

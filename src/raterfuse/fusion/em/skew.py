@@ -37,13 +37,19 @@ class SkewNormal(Gaussian):
             return float(total)
 
         for _ in range(_FINAL_STEPS if final else 1):
-            weights, targets = [], []
+            weights, targets, bends = [], [], []
             for track, rater, weight in panel:
                 errors = rater.errors(track, tape.seen(track, gold))
                 slope, curvature = _derivatives(rater, errors)
                 weights.append(weight * curvature * track.rated)
                 targets.append(track.values - rater.bias - errors + slope / curvature)
-            step = _descent(cost, gold, tape.solve(taps, weights, targets, steady=False) - gold)
+                bends.append((slope, curvature))
+            step = tape.solve(taps, weights, targets, steady=False) - gold
+            rise = (tape.pull * step) @ (gold - tape.start + step / 2) + sum(
+                weight * _most_rise(rater, *bend, -np.correlate(tape.seen(track, step), tap) * track.rated)
+                for (track, rater, weight), bend, tap in zip(panel, bends, taps, strict=True)
+            )
+            step = step if rise <= 0 else _descent(cost, gold, step)
             gold = gold + step
             if np.abs(step).max() < _FINAL_TOLERANCE:
                 break
@@ -62,14 +68,17 @@ class SkewNormal(Gaussian):
         def cost(step: Array) -> float:
             return self._misfit(noise, track, centred - np.correlate(seen, step) * track.rated)
 
+        if _most_rise(noise, slope, curvature, -np.correlate(seen, step) * track.rated) > 0:
+            step = _descent(cost, np.zeros(len(step)), step)
         # The paper's filter is fitted under the previous bias, and so takes up the errors' offset too.
         # That part stays linear: inside the skewed cost it would make the rounds oscillate for ever.
         offset = noise.bias + noise.mean_error - rater.mean_error
-        return _descent(cost, np.zeros(len(step)), step) + offset * inverse @ np.correlate(seen, track.rated)
+        return step + offset * inverse @ np.correlate(seen, track.rated)
 
-    def _noise(self, errors: Array, floor: float) -> tuple[float, float, float]:
-        mean, spread, _ = super()._noise(errors, floor)
-        z = (errors - mean) / spread
+    def _noise(
+        self, track: Track, errors: Array, mean: float, spread: float, floor: float
+    ) -> tuple[float, float, float]:
+        z = (errors[track.rated > 0] - mean) / spread
         bins = ((z - z.min()) * (_BINS / max(np.ptp(z), 1e-9))).astype(np.intp)
         counts = np.bincount(bins)
         points, shares = np.bincount(bins, z)[counts > 0] / counts[counts > 0], counts[counts > 0] / len(z)
@@ -103,6 +112,16 @@ def _derivatives(rater: Rater, errors: Array) -> tuple[Array, Array]:
     x = errors * (rater.shape / rater.sigma)
     ratio = _mills(x)
     return errors - rater.shape * rater.sigma * ratio, 1 + rater.shape**2 * (ratio * (x + ratio)).clip(0, 1)
+
+
+def _most_rise(rater: Rater, slope: Array, curvature: Array, change: Array) -> float:
+    """A bound on what a `change` of the errors adds to the cost. It mostly spares a costly line search.
+
+    It is Taylor's series, given that the third derivative of ``log Phi`` stays below 0.3.
+    """
+    squares = change * change
+    remainder = 0.3 / 6 * abs(rater.shape) ** 3 / rater.sigma * (squares @ np.abs(change))
+    return float(slope @ change + curvature @ squares / 2 + remainder)
 
 
 def _mills(x: Array) -> Array:

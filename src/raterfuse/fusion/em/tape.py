@@ -56,7 +56,7 @@ class Track:
 
     def inverse_gram(self, seen: Array) -> Array:
         """A pseudo-inverse: a step then moves no taps that the ratings leave open, as flat ones do."""
-        return np.linalg.pinv(self.gram(seen), rcond=1e-11, hermitian=True)
+        return np.linalg.pinv(self.gram(seen), rcond=1e-11, hermitian=True).astype(np.float64)
 
 
 class Tape:

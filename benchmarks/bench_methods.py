@@ -1,0 +1,117 @@
+"""The fusion methods other than consensus: the cost of EM, DBA against its peers, memory, and comparisons."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import raterfuse as rf
+from benchmarks.harness import CLIP_S, TRAINING_CLIPS, VERBIO_CLIPS, Row, best_of, python, real_data
+from raterfuse import fusion
+from raterfuse.datasets import green
+from raterfuse.fusion.comparisons.choose import choose_comparisons
+from raterfuse.fusion.comparisons.correct import correct_levels
+from raterfuse.fusion.comparisons.simulated import simulated_answers
+from raterfuse.metrics import pearson
+from raterfuse.simulation import simulate
+
+SIZES = {"ten times VerBIO": (10 * VERBIO_CLIPS, CLIP_S, 1.0), "one hour at 25 Hz": (1, 3600, 25.0)}
+FEATURES = 88
+SEEDS = 20
+
+
+def rows() -> Iterator[Row]:
+    yield from memory()  # first: a child process starts from its parent's peak
+    yield from em_rounds()
+    if data := real_data():
+        yield from dba_peers(data)
+        yield from comparisons(data)
+
+
+def em_rounds() -> Iterator[Row]:
+    from scipy.linalg import solveh_banded
+
+    corpus, _ = simulate(TRAINING_CLIPS, CLIP_S)
+    samples = sum(clip.samples for clip in corpus.values())
+    band, moment = np.asfortranarray(np.full((9, samples), 0.1)), np.ones(samples)
+    band[0] = 4
+    floor = best_of(lambda: solveh_banded(band, moment, lower=True, check_finite=False), 20)
+
+    def round_s(distribution: str) -> float:
+        short, long = (rf.EM(distribution=distribution, max_iter=rounds, tol=0) for rounds in (1, 11))
+        return (best_of(lambda: long.fit(corpus), 3) - best_of(lambda: short.fit(corpus), 3)) / 10
+
+    gaussian, skew = round_s("gaussian"), round_s("skew_normal")
+    detail = f"{1e3 * gaussian:.1f} ms against {1e3 * floor:.1f} ms; {TRAINING_CLIPS} clips, 4 raters, 9 taps"
+    yield Row("A round of em, in banded solves", gaussian / floor, "x", detail, at_most=4)
+    yield Row(
+        "A skew-normal round, in Gaussian rounds", skew / gaussian, "x", f"{1e3 * skew:.0f} ms", at_most=10
+    )
+    corpus, _ = simulate(VERBIO_CLIPS, CLIP_S)
+    for name in ("gaussian", "skew_normal"):
+        seconds = best_of(lambda name=name: rf.fuse(corpus, "em", distribution=name), 1)
+        yield Row(f"em, {name}: fit and fuse at VerBIO's size", seconds, "s")
+
+
+def fuse_simulated(
+    name: str, settings: dict[str, object], clips: int, seconds: float, rate_hz: float
+) -> None:
+    method, rng = fusion.build(name, settings), np.random.default_rng(0)
+    corpus, truth = simulate(clips, seconds, rate_hz=rate_hz)
+    for clip, trace in truth.items() if method.needs_stimulus else ():
+        features = rf.Signal(trace + 5 * rng.random((FEATURES, len(trace))), rate_hz=rate_hz)
+        corpus[clip] = replace(corpus[clip], stimulus=features)
+    assert not any(np.isnan(gold.values).any() for gold in rf.fuse(corpus, method).values())
+
+
+def memory() -> Iterator[Row]:
+    """Peak memory does not grow with the rounds, so methods that have them stop after the first."""
+    for name, settings in [*((name, {}) for name in fusion.names()), ("em", {"distribution": "skew_normal"})]:
+        label = ", ".join([name, *settings.values()])
+        short = {"max_iter": 1} if "max_iter" in fusion.settings_of(fusion.find(name)) else {}
+        for size, shape in SIZES.items():
+            call = f"fuse_simulated({name!r}, {settings | short}, *{shape})"
+            cost = python(f"from benchmarks.bench_methods import fuse_simulated; {call}")
+            detail = f"{cost.seconds:.1f} s with start-up and simulation{', one round' * bool(short)}"
+            yield Row(f"{label}: {size}", cost.peak_mb, "MB", detail, at_most=4000)
+
+
+def dba_peers(data: Path) -> Iterator[Row]:
+    from dtaidistance.dtw_barycenter import dba_loop
+
+    with warnings.catch_warnings(action="ignore"):
+        from tslearn.barycenters import dtw_barycenter_averaging
+
+    corpus = green.load(root=data / "green", task="A").corpus
+    values = corpus["TaskA"].values.copy()
+    ours = best_of(lambda: rf.fuse(corpus, "dba"))
+    peers = {
+        "tslearn": lambda: dtw_barycenter_averaging(values, max_iter=10, tol=0),
+        "dtaidistance": lambda: dba_loop(values, max_it=10, thr=None, use_c=True),
+    }
+    for peer, work in peers.items():
+        theirs = best_of(work)
+        detail = (
+            f"{1e3 * ours:.0f} ms with the medoid search, against {1e3 * theirs:.0f} ms without; ten rounds"
+        )
+        yield Row(f"dba on green A against {peer}", theirs / ours, "x", detail, at_least=2)
+
+
+def comparisons(data: Path) -> Iterator[Row]:
+    for task, target in (("A", 0.95), ("B", None)):
+        dataset = green.load(root=data / "green", task=task, rate_hz=2.0)
+        ((name, clip),) = dataset.corpus.items()
+        corpus, truth = {name: replace(clip, stimulus=dataset.features[name])}, dataset.truth[name]
+        gold = rf.fuse(corpus, "consensus", anchor="stimulus")[name]
+        scores = []
+        for seed in range(SEEDS):
+            answers = simulated_answers(
+                truth, choose_comparisons(gold, 300, seed=seed), excerpt_s=2.0, seed=seed
+            )
+            scores.append(pearson(correct_levels(gold, answers).values, truth.values[0]))
+        before = pearson(gold.values, truth.values[0])
+        detail = f"from {before:.3f}; {min(scores):.3f} to {max(scores):.3f} over {SEEDS} seeds"
+        what = f"Green {task} after 300 simulated comparisons, one in ten wrong"
+        yield Row(what, float(np.mean(scores)), "r", detail, at_least=target)
