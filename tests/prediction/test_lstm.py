@@ -62,11 +62,17 @@ def test_a_lightning_trainer_takes_the_same_steps(trial):
 
 
 def test_training_stops_after_its_patience_and_returns_to_the_best_epoch(trial):
-    model = replace(QUICK, max_epochs=200, patience=3)
+    model = replace(QUICK, max_epochs=200, patience=5)
     fit = LSTM(model=model, seeds=1, protocol="paper").evaluate(trial)
     (row,), curve = fit.tables["fits"].itertuples(), fit.curves["seed_00_validation_ccc"]
-    assert len(curve) == row.epochs == row.best_epoch + 3 < 200
+    assert len(curve) == row.epochs == row.best_epoch + 5 < 200
     assert fit.metrics["ccc_mean"] == pytest.approx(max(curve), abs=1e-5) != curve[-1]
+    assert not any("fits" in note for note in fit.notes)
+
+
+def test_a_fit_that_ran_out_of_epochs_or_never_improved_is_noted(trial):
+    notes = LSTM(model=replace(QUICK, max_epochs=1), seeds=2).evaluate(trial).notes
+    assert "2 of 2 fits never bettered" in notes[0] and "2 of 2 fits reached model.max_epochs" in notes[1]
 
 
 def test_a_seeds_numbers_depend_on_no_other_seed_no_cache_and_no_global_state(trial, tmp_path):

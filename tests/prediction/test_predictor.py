@@ -98,7 +98,7 @@ def test_the_papers_protocol_chooses_on_the_test_clips_and_says_so(predictor, tr
     honest, paper = predictor.evaluate(trial), replace(predictor, protocol="paper").evaluate(trial)
     assert paper.metrics["validation_ccc"] == pytest.approx(paper.metrics["ccc_mean"], abs=1e-5)
     assert honest.metrics["validation_ccc"] != pytest.approx(honest.metrics["ccc_mean"], abs=1e-3)
-    assert OPTIMISTIC in paper.notes and not honest.notes
+    assert OPTIMISTIC in paper.notes and OPTIMISTIC not in honest.notes
 
 
 def test_fast_ratings_are_predicted_at_1_hz(trial, trial_of):

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from raterfuse.prediction.batches import Clips
-from raterfuse.prediction.run import Setup, Run
+from raterfuse.prediction.run import Run, Setup
 
 
 class GraphedRun(Run):
@@ -46,13 +46,15 @@ class GraphedRun(Run):
         for row, clips in zip(table, batches, strict=True):
             row[: len(clips)] = clips
         losses = []
-        for row in torch.from_numpy(table).to(self.setup.device):
+        # Pinned, because a plain copy would wait for the other seeds' work.
+        for row in torch.from_numpy(table).pin_memory().to(self.setup.device, non_blocking=True):
             self._clips.copy_(row)
             losses.append(self._replay_step())
         return torch.stack(losses).mean(), self._replay_validation()
 
     def _record(self, work: Callable[[], Tensor]) -> Callable[[], Tensor]:
         work()  # a rehearsal: the libraries and the optimizer set themselves up, which cannot be recorded
+        torch.cuda.empty_cache()  # finished seeds' memory cannot be reclaimed during the recording
         graph = torch.cuda.CUDAGraph()
         graph.capture_begin()
         result = work()

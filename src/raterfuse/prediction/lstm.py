@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 
 from raterfuse.errors import require
-from raterfuse.evaluation.trial import Trial
+from raterfuse.evaluation.trial import Outcome, Trial
 from raterfuse.formats.cache import Arrays, code_version, digest, recall, remember
 from raterfuse.prediction.model import Model
 from raterfuse.prediction.predictor import Fitted, Predictor
@@ -24,6 +24,15 @@ class LSTM(Predictor):
             1 <= self.seeds <= _MOST_SEEDS,
             f"The evaluation's seeds is {self.seeds}; give 1 to {_MOST_SEEDS}.",
         )
+
+    def evaluate(self, trial: Trial) -> Outcome:
+        outcome = super().evaluate(trial)
+        fits, notes = outcome.tables["fits"], list(outcome.notes)
+        if stuck := (fits["best_epoch"] == 1).sum():
+            notes.append(f"{stuck} of {len(fits)} fits never bettered their first epoch; see model.patience.")
+        if cut := (fits["epochs"] - fits["best_epoch"] < self.model.patience).sum():
+            notes.append(f"{cut} of {len(fits)} fits reached model.max_epochs before their early stop.")
+        return replace(outcome, notes=tuple(notes))
 
     def fit(self, problem: Problem, trial: Trial) -> list[Fitted]:
         folder = trial.cache and trial.cache / "lstm"

@@ -25,7 +25,7 @@ class Model(Settings):
     max_epochs: int = 200
     patience: int = 15  # epochs without a better validation CCC
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"  # auto: bfloat16 on a CPU that has it
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"  # on a CPU; auto: bfloat16 if it has it
     gpu_seeds: int = 10  # seeds that share a GPU at a time; it changes no result
 
     def validate(self) -> None:

@@ -19,10 +19,11 @@ class Setup:
         has_gpu = torch.cuda.is_available()
         require(has_gpu or model.device != "cuda", "model.device is cuda, but torch finds no GPU; use auto.")
         self.device = torch.device("cuda" if has_gpu and model.device != "cpu" else "cpu")
-        native = self.device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-        self.precision = (
-            ("bfloat16" if native else "float32") if model.precision == "auto" else model.precision
-        )
+        self.precision = model.precision
+        if self.device.type == "cuda":
+            self.precision = "float32"  # cuDNN's LSTM would turn bfloat16 into float16, and is slower in it
+        elif model.precision == "auto":
+            self.precision = "bfloat16" if torch.cpu._is_avx512_bf16_supported() else "float32"
         self.problem, self.model, self.raters = problem, model, len(problem.outputs) if crowd else None
         self.train, self.stopping, self.test = (
             Resident(part, self.device, getattr(torch, self.precision))

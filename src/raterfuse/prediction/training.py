@@ -9,7 +9,7 @@ from tqdm import tqdm
 from raterfuse.prediction.gpu import GraphedRun
 from raterfuse.prediction.model import Model
 from raterfuse.prediction.problem import Problem
-from raterfuse.prediction.run import Setup, Run
+from raterfuse.prediction.run import Run, Setup
 
 
 def train(problem: Problem, model: Model, seeds: Sequence[int], *, crowd: bool = False) -> Iterator[Run]:
