@@ -66,13 +66,15 @@ def test_only_missing_or_damaged_files_are_fetched(source, serve, tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "cause"), [(lambda path: path.write_text("0,3"), "SHA256"), (lambda path: path.unlink(), "404")]
 )
-def test_a_wrong_or_absent_file_gives_one_line_and_is_not_kept(source, serve, tmp_path, capsys, spoil, cause):
+def test_a_wrong_or_absent_file_gives_one_line_and_leaves_nothing(
+    source, serve, tmp_path, capsys, spoil, cause
+):
     spoil(source / "tasks/b.csv")
     assert download(serve(source)[0], tmp_path / "out") == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert "tasks/b.csv" in line
     assert cause in line
-    assert list(contents(tmp_path / "out")) == ["tasks/a.csv"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["source", "sums"]
 
 
 def test_every_file_that_the_loader_reads_has_a_checksum():

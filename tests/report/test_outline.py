@@ -168,6 +168,10 @@ def test_missing_parts_say_what_they_need(make_run):
 def test_a_users_own_evaluation_gets_a_table(make_run):
     runs = [make_run(name, evaluation="mine", metrics={"x": 2.0}, own={"_target_": "a.B"}) for name in "pq"]
     assert named(runs, "mine")[0].data.to_dict("list") == {"Method": ["p", "q"], "mine/x": [2.0, 2.0]}
+    runs.append(
+        make_run("p", evaluation="mine", metrics={"x": 0.0}, own={"_target_": "a.B"}, features="time")
+    )
+    assert [table.data["mine/x"].tolist() for table in named(runs, "mine")] == [[2, 2], [0]]
 
 
 def test_verbio_gets_the_papers_description_beside_its_own(make_run):

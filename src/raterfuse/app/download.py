@@ -5,10 +5,12 @@ there and whole are not fetched again.
 """
 
 import argparse
+from contextlib import nullcontext
 from pathlib import Path
 
 from raterfuse.datasets import green
 from raterfuse.errors import InputError
+from raterfuse.formats.atomic import replacing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,11 +19,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    # A new folder appears whole or not at all: experiment=paper runs on the green data if it exists.
+    with nullcontext(args.out) if args.out.exists() else replacing(args.out) as folder:
+        count = _fetch(args.url, folder)
+    print(f"{count} checked files are in {args.out}, by Booth, Mundnich and Narayanan (MIT).")
+    where = "" if args.out == green.FOLDER else ", with data.root set to that folder"
+    print(f"Next: `raterfuse run -m experiment=green`{where}.")
+    return 0
+
+
+def _fetch(url: str, folder: Path) -> int:
     import pooch
     from tqdm import tqdm
 
     pooch.get_logger().setLevel("WARNING")
-    store = pooch.create(args.out, base_url=args.url)
+    store = pooch.create(folder, base_url=url)
     store.load_registry(green.CHECKSUMS)
     for name in tqdm(store.registry_files, desc="Downloading", unit="file", leave=False, disable=None):
         try:
@@ -31,7 +43,4 @@ def main(args: argparse.Namespace) -> int:
                 f"Could not fetch {store.get_url(name)}: {str(error).rstrip('.')}. "
                 "Run the command again, or give a mirror with --url."
             ) from None
-    print(f"{len(store.registry)} checked files are in {args.out}, by Booth, Mundnich and Narayanan (MIT).")
-    where = "" if args.out == green.FOLDER else ", with data.root set to that folder"
-    print(f"Next: `raterfuse run -m experiment=green`{where}.")
-    return 0
+    return len(store.registry)

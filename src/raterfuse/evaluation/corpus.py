@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 from tqdm import tqdm
 
 from raterfuse.agreement.pairwise import SELECTIVE_THRESHOLD, fisher_mean, pairs, spearman_matrix
@@ -16,7 +17,7 @@ from raterfuse.errors import require
 from raterfuse.evaluation import significance
 from raterfuse.evaluation.trial import Evaluation, Outcome, Trial
 from raterfuse.fusion.mean import weighted_mean
-from raterfuse.metrics import is_flat
+from raterfuse.metrics import is_flat, midranks
 from raterfuse.ratings import Array, Corpus, Ratings, Signal, panel
 from raterfuse.timegrid import onto, resample
 
@@ -106,13 +107,20 @@ class Profile(Evaluation):
         )
 
     def _by_chance(self, clip: Ratings, rng: np.random.Generator) -> list[float]:
-        """The best pair's rho once the raters no longer share a clock."""
-        return [
-            _best(
-                spearman_matrix(np.array([np.roll(row, rng.integers(clip.samples)) for row in clip.values]))
-            )
-            for _ in range(self.shifts)
-        ]
+        """The best pair's rho once the raters no longer share a clock.
+
+        Each trace is ranked once, not for each pair and shift, which differs only where there are gaps.
+        """
+        ranks, rated = np.zeros(clip.values.shape), clip.rated
+        for row, trace, known in zip(ranks, clip.values, rated, strict=True):
+            row[known] = midranks(trace[known]) - (known.sum() + 1) / 2
+        best = []
+        for offsets in rng.integers(clip.samples, size=(self.shifts, len(ranks), 1)):
+            moved = (np.arange(clip.samples) + offsets) % clip.samples
+            x = np.take_along_axis(ranks, moved, 1)
+            squares = x**2 @ np.take_along_axis(rated, moved, 1).T.astype(float)
+            best.append(_best(x @ x.T / np.sqrt(squares * squares.T).clip(min=1e-12)))
+        return best
 
 
 def skew_normal(values: Array) -> dict[str, float]:
@@ -160,7 +168,7 @@ def _voice(features: Signal, clip: Ratings) -> dict[str, float]:
     return means
 
 
-def _contrasts(clips: pd.DataFrame, high: Array) -> pd.DataFrame:
+def _contrasts(clips: pd.DataFrame, high: NDArray[np.bool_]) -> pd.DataFrame:
     """Table 4: clips of high against clips of low agreement."""
     import pandas as pd
 

@@ -50,13 +50,12 @@ def by_data(runs: Iterable[LoggedRun]) -> list[list[LoggedRun]]:
 
 def comparisons(runs: Sequence[LoggedRun], evaluation: str) -> list[Comparison]:
     """One data set's runs with this evaluation, largest group first. Of equal runs the last counts."""
-    found = []
-    for group in grouped(
-        (run for run in runs if run.has(evaluation)), lambda run: key_of(_conditions(run, evaluation))
-    ):
+    scored, found = [run for run in runs if run.has(evaluation)], []
+    featured = evaluation in _USING_FEATURES or any(_may_use_features(run, evaluation) for run in scored)
+    for group in grouped(scored, lambda run: key_of(_conditions(run, evaluation, featured))):
         latest = list({key_of(_method(run)): run for run in group}.values())
         named = dict(zip(labels(latest), latest, strict=True))
-        found.append(Comparison(named, _conditions(group[0], evaluation)))
+        found.append(Comparison(named, _conditions(group[0], evaluation, featured)))
     return sorted(found, key=lambda comparison: -len(comparison.runs))
 
 
@@ -128,9 +127,15 @@ def key_of(settings: Mapping[str, Any]) -> str:
     return spelt(dict(sorted(settings.items())))
 
 
-def _conditions(run: LoggedRun, evaluation: str) -> dict[str, Any]:
+def _may_use_features(run: LoggedRun, evaluation: str) -> bool:
+    """A user's own evaluation is taken to use features if they were extracted, and not for the fusion."""
+    extracted = bool(run.config["choices"].get("features"))
+    return run.is_users(evaluation) and extracted and not run.facts.get("needs_stimulus")
+
+
+def _conditions(run: LoggedRun, evaluation: str, featured: bool) -> dict[str, Any]:
     own = {f"{evaluation}.{key}": value for key, value in run.settings("evaluation", evaluation).items()}
-    features = _features(run) if evaluation in _USING_FEATURES else {}
+    features = _features(run) if featured else {}
     release = run.facts.get("versions", {}).get("raterfuse")
     return {**own, **run.group("split"), **features, "seed": run.config.get("seed"), "release": release}
 

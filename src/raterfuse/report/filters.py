@@ -39,9 +39,9 @@ def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
 
     sources = " ".join(f"{title}: {run.method}, fitted on {_seen(run)}." for title, run in chosen.items())
     found: list[Block] = [Plot("figure-6", "Figure 6. Each rater's filter", draw), sources]
-    for title, setting in (("Delay only", "w_a"), ("Adjustment only", "w_d")):
-        if title not in chosen:
-            found.append(Notice(f'The panel "{title}" needs a run of em with fusion.{setting}=0.', "missing"))
+    needs = {"Delay only": "fusion.w_a=0", "Adjustment only": "fusion.w_d=0"}
+    if lacking := [f'"{title}" needs em with {need}' for title, need in needs.items() if title not in chosen]:
+        found.append(Notice(f"Of the paper's two panels, {' and '.join(lacking)}.", "missing"))
     return [Section("The raters' filters", found)]
 
 

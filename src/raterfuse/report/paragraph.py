@@ -21,7 +21,8 @@ def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
     sentences = [*_data(runs[-1]), *_fusion(runs)]
     several = False
     for evaluation, describe in _DESCRIPTIONS.items():
-        found = [each for each in comparisons(runs, evaluation) if not each.is_control]
+        every = comparisons(runs, evaluation)
+        found = [each for each in every if not each.is_control] or every
         sentences += describe(found[0]) if found else []
         several |= len(found) > 1 and evaluation != "corpus"
     versions = runs[-1].facts.get("versions", {})

@@ -75,7 +75,7 @@ def _fill(comparison: Comparison, controls: Sequence[Comparison], evaluation: st
 
 def _scores(runs: Mapping[str, LoggedRun], evaluation: str, name: str, caption: str, quoting: bool) -> Table:
     metrics = ("ccc_mean", "ccc_sd", "clip_ccc_mean", "validation_ccc")
-    rows = [
+    rows: list[list[Any]] = [
         [label, *(run.score(f"{evaluation}/{metric}") for metric in metrics)] for label, run in runs.items()
     ]
     table = pd.DataFrame(rows, columns=["method", *metrics])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_HISTOGRAMS = 12
+_RULE = "The line between them is evaluation.corpus.threshold; the more raters, the higher it must be."
 
 
 def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
@@ -82,7 +83,8 @@ def _overview(run: LoggedRun) -> Table:
     table = pd.DataFrame({"Factor": list(quoted.OVERVIEW), "Value": values})
     if quoted.on_verbio(run):
         table[quoted.HEAD] = list(quoted.OVERVIEW.values())
-    note = "Durations are those of the ratings. The paper also gives sex and age, which are not read."
+    note = "Durations are those of the ratings. A clip whose participant is not known counts as its own."
+    note += " The paper also gives sex and age, which are not read." * quoted.on_verbio(run)
     return Table("table-2", "Table 2. The corpus", table, note=note)
 
 
@@ -113,7 +115,9 @@ def _availability(clips: pd.DataFrame) -> Plot:
 def _examples(run: LoggedRun, rho: pd.Series) -> Plot:
     traces = run.need("corpus", "examples")
     clips, colours = traces.groupby("clip", sort=False), charts.palette(traces["rater"])
-    nudged = len(colours) <= len(COLOURS) and traces["value"].nunique() <= 11
+    few = len(colours) <= len(COLOURS)
+    nudged = few and traces["value"].nunique() <= 11
+    pen: dict[str, Any] = {"lw": 1.1, "alpha": 0.85} if few else {"lw": 0.6, "alpha": 0.4}
 
     def draw(figure: Figure) -> None:
         for axes, (clip, rows) in zip(figure.subplots(len(clips), squeeze=False)[:, 0], clips, strict=True):
@@ -121,7 +125,7 @@ def _examples(run: LoggedRun, rho: pd.Series) -> Plot:
             gap = 0.012 * (rows["value"].max() - rows["value"].min()) * nudged
             for index, (rater, trace) in enumerate(raters := rows.groupby("rater")):
                 values = trace["value"] + gap * (index - (len(raters) - 1) / 2)
-                axes.step(trace["time"], values, where="post", c=colours[rater], lw=1.1, alpha=0.85)
+                axes.step(trace["time"], values, where="post", c=colours[rater], **pen)
             axes.set(title=f"{charts.short(clip)}: rho = {rho[clip]:z.3f}", ylabel="rating")
             axes.margins(x=0)
         axes.set_xlabel("time (s)")
@@ -142,6 +146,7 @@ def _examples(run: LoggedRun, rho: pd.Series) -> Plot:
 def _distributions(run: LoggedRun) -> Plot:
     levels, shapes = run.need("corpus", "levels"), run.need("corpus", "shapes")
     shown = shapes.head(_MOST_HISTOGRAMS)
+    levels = levels[levels["rater"].isin(shown["rater"])]
     columns = min(len(shown), 4)
     rows = -(-len(shown) // columns)
 
@@ -199,7 +204,10 @@ def _contrasts(run: LoggedRun) -> list[Block]:
     high, low = table.iloc[0][["high_clips", "low_clips"]]
     if not (high and low):
         return [
-            Notice(f"Table 4 needs clips of both high and low agreement; here {high} and {low}.", "missing")
+            Notice(
+                f"Table 4 needs clips of both high and low agreement; here {high} and {low}. {_RULE}",
+                "missing",
+            )
         ]
 
     def both(mean: float, sd: float) -> str:

@@ -58,6 +58,9 @@ class LoggedRun:
         """Whether the fusion is this method of the package, and not a user's own of the same name."""
         return str(self.config["fusion"].get("_target_")).startswith(f"raterfuse.fusion.{method}.")
 
+    def is_users(self, evaluation: str) -> bool:
+        return not self.config["evaluation"][evaluation]["_target_"].startswith("raterfuse.")
+
     def score(self, metric: str) -> float:
         return self.metrics.get(metric, math.nan)
 
@@ -69,7 +72,7 @@ class LoggedRun:
         node = self.config
         for key in path:
             node = node.get(key) or {}
-        flat = {}
+        flat: dict[str, Any] = {}
         for key, value in node.items():
             if isinstance(value, Mapping):
                 flat |= {f"{key}.{inner}": item for inner, item in self.settings(*path, key).items()}

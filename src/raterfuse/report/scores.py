@@ -28,12 +28,7 @@ def truth(runs: Sequence[LoggedRun]) -> list[Block]:
 
 def own(runs: Sequence[LoggedRun]) -> list[Block]:
     """A plain table for each evaluation that the user wrote."""
-    names = dict.fromkeys(
-        name
-        for run in runs
-        for name, node in run.config["evaluation"].items()
-        if not node["_target_"].startswith("raterfuse.")
-    )
+    names = dict.fromkeys(name for run in runs for name in run.config["evaluation"] if run.is_users(name))
     return [
         block for name in names for block in sections(name, comparisons(runs, name), partial(_plain, name))
     ]
