@@ -37,7 +37,8 @@ def decode(path: Path, rate_hz: int = 16000) -> NDArray[np.float32]:
                 filled += part.samples
                 require(filled <= MAX_HOURS * 3600 * rate_hz, f"{path} is over {MAX_HOURS} h long; cut it.")
         stated_s = float((stream.duration or 0) * stream.time_base)
-        guessed = container.format.name in ("mp3", "aac")  # from the bit rate, where there is no index
+        # Without an encoder's header, which also sets a start time, the length is guessed from the bit rate.
+        guessed = container.format.name in ("mp3", "aac") and not stream.start_time
     samples = np.concatenate(pieces)
     require(len(pieces) > 1, f"{path} holds no sound. {_REMEDY}")
     if not guessed and filled / rate_hz < 0.98 * stated_s - 0.25:

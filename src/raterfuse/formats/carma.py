@@ -12,9 +12,19 @@ from raterfuse.formats.options import Options
 from raterfuse.formats.table import Table
 from raterfuse.formats.traces import Trace, in_order
 
+_DETAILS = (
+    "filename",
+    "lowerlabel",
+    "upperlabel",
+    "minimumvalue",
+    "midpointvalue",
+    "maximumvalue",
+    "numberofsteps",
+)
+
 
 def recognizes(table: Table) -> bool:
-    return "multimediafile" in _details(table) and table.find("Second") is not None
+    return bool({"multimediafile", "numberofsteps"} & {*_details(table)}) and table.find("Second") is not None
 
 
 def read(table: Table, options: Options, account: Account) -> list[Trace]:
@@ -22,14 +32,16 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
     ends = table.numbers(time)
     timing.require_times(table, time, ends)
     timing.require_plausible(table, time, ends)
-    axes = [name for name in table.names if name != time and cells.key(name) != "button"]
+    axes = [name for name in table.names if name != time and cells.key(name) not in ("button", *_DETAILS)]
     require(axes, f"{table.source} has no column of ratings beside {time!r}. Export it again.")
     ends, values = in_order(
         table, slice(None), ends, np.array([table.numbers(name) for name in axes]), account
     )
     starts = ends - (np.median(np.diff(ends)) if len(ends) > 1 else ends[0])
     account.note("CARMA and DARMA stamp the end of each bin; times here are its start.")
-    clip = without_media_suffix(re.split(r"[\\/]", details.get("multimediafile", ""))[-1])
+    clip = without_media_suffix(
+        re.split(r"[\\/]", details.get("multimediafile") or details.get("filename", ""))[-1]
+    )
     return [
         Trace(
             times=starts,
@@ -44,7 +56,11 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
 
 
 def _details(table: Table) -> dict[str, str]:
-    return {cells.key(row[0]): cells.label(row[1]) for row in table.preamble if len(row) > 1}
+    above = {cells.key(row[0]): cells.label(row[1]) for row in table.preamble if len(row) > 1}
+    # Early versions of CARMA repeat the details in columns.
+    return above or {
+        cells.key(name): table.cell(name, 0) for name in table.names if cells.key(name) in _DETAILS
+    }
 
 
 def _scale(details: dict[str, str]) -> tuple[float, float] | None:

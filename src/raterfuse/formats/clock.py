@@ -145,6 +145,8 @@ def _blocks(traces: Sequence[Trace], options: Options) -> dict[str, list[_Block]
                 if sampled
                 else None
             )
+        elif grid and not sampled and _only_changes(trace.values):
+            grid = None  # evenly spaced by chance
         if options.rows == "samples" and not grid:
             raise InputError(
                 f"{trace.source}: the times of {trace.rater!r} are uneven; leave out data.rows=samples."

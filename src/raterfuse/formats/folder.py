@@ -16,7 +16,7 @@ BESIDE = {  # what files and folders of these names hold
     "features": ("features",),
     "truth": ("truth", "groundtruth"),
     "eda": ("eda",),
-    "sidecar": ("clips", "metadata", "sidecar", "participants"),
+    "sidecar": ("clips", "metadata", "sidecar", "participants", "partition"),
     "calibration": ("calibration",),
     "changes": ("changes",),
     "comparisons": ("comparisons",),

@@ -37,10 +37,10 @@ def find_header(rows: Sequence[Row]) -> Header:
     # In a table of text alone, every row could be the header, and the first full one is.
     top = max(above, key=lambda index: (*_merit(rows[index]), index) if numeric else (_width(rows[index]),))
     names, units, body = [cells.label(cell) for cell in rows[top]], [], top + 1
-    for index in above:
+    for index in (index for index in filled if top < index < first and numeric):
         row = [cells.label(cell) for cell in rows[index]]
-        if index <= top or not numeric or any(map(cells.is_numeric, row)):
-            continue
+        if any(map(cells.is_numeric, row)):
+            break
         if _is_units(row):
             units = row
         elif any(cell and not name for cell, name in zip(row, names, strict=False)):  # merged cells above

@@ -130,11 +130,7 @@ def _name_both(traces: Sequence[Trace], folder: str, account: Account) -> None:
         return
     names = titles if all(titles) else ["/".join(trace.origin) or folder for trace in traces]
     ends = np.array([trace.times[-1] for trace in traces])
-    split = min(
-        _splits(names),
-        key=lambda pairs: len({a for a, _ in pairs}) + len({b for _, b in pairs}),
-        default=None,
-    )
+    split = min(_splits(names), key=lambda pairs: _doubt(pairs, ends), default=None)
     if split is None:
         split = [(folder, name.replace("/", "_")) for name in names]
         if _leaning(names) < 0:
@@ -174,6 +170,13 @@ def _splits(names: Sequence[str]) -> Iterator[Split]:
             yield split
 
 
+def _doubt(split: Split, ends: np.ndarray) -> tuple[bool, float, int]:
+    """The best cut leaves one side like raters' names, groups files that end together, and has few names."""
+    sides = list(zip(*split, strict=True))
+    uneven = min(_unevenness(side, ends) for side in sides if len(set(side)) < len(side))
+    return 1 not in map(_leaning, sides), round(uneven, 2), sum(len(set(side)) for side in sides)
+
+
 def _oriented(split: Split, ends: np.ndarray, folder: str, source: str) -> Split:
     """`split` as (clip, rater), told by the words in it, or by which files end together."""
     left, right = zip(*split, strict=True)
@@ -184,6 +187,8 @@ def _oriented(split: Split, ends: np.ndarray, folder: str, source: str) -> Split
         if len(set(same)) == 1:
             generic = key(same[0]) in said.VALUE | said.DIMENSIONS | {"annotations"}
             return [(folder if generic else same[0], name) for name in other]
+    if len(split) in (len(set(left)), len(set(right))):  # each clip has raters of its own
+        return swapped if len(set(left)) == len(split) else split
     by_left, by_right = _unevenness(left, ends), _unevenness(right, ends)
     if max(by_left, by_right) > 2 * min(by_left, by_right) + 0.01:
         return split if by_left < by_right else swapped
@@ -196,7 +201,7 @@ def _oriented(split: Split, ends: np.ndarray, folder: str, source: str) -> Split
 def _leaning(names: Sequence[str]) -> int:
     """1 if the names are like raters' (ann1, R2), -1 if they are like clips' (clip1, TaskA), else 0."""
     found = [set(words(name)) for name in set(names)]
-    raters = all(parts & said.RATER for parts in found) or all(
+    raters = all(parts & said.RATER and len(parts) <= 2 for parts in found) or all(
         re.fullmatch(r"(?i)r\d+", name) for name in names
     )
     return int(raters) - all(parts & said.CLIP for parts in found)

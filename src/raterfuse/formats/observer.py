@@ -45,8 +45,17 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
     behavior, behaviors = table.labels(
         table.need(*[options.value_column] if options.value_column else _BEHAVIOR)
     )
-    levels = np.array(_levels(table, behaviors, options, account))[behavior]
     dimensions = np.array([said.dimension_in(text, said.AFFECT) or "" for text in behaviors])[behavior]
+    modifier = table.find("Modifier_1", "Modifier")
+    if (
+        modifier
+        and table.columns[modifier].null_count == 0
+        and not options.levels
+        and not _LEVEL.search("".join(behaviors))
+    ):
+        dimensions = np.array(behaviors)[behavior]  # the behaviour is the scale, and its modifier the level
+        behavior, behaviors = table.labels(modifier)
+    levels = np.array(_levels(table, behaviors, options, account))[behavior]
     columns = {
         "title": table.find("Observation", "Observation Name"),
         "clip": options.clip_column,

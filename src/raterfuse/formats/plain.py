@@ -40,6 +40,9 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
         len(roles) > 1 and roles[0][0] and len(groups) == 1 and [key(n) for n in layout.clip] != ["clip"]
     )
 
+    if by_file:
+        account.name("Set aside, columns that are not ratings", *layout.clip)
+
     traces, shared, source = [], np.empty(0), table.source
     for first, rows in groups:
         own, block = times[rows], values[:, rows]
@@ -105,7 +108,9 @@ def _labels(table: Table, name: str, account: Account) -> tuple[Codes, list[str]
     filled = codes > 0
     if not filled[0] or (filled[1:] & (codes[1:] == codes[:-1])).any():
         place = table.place(int(filled.argmin()))
-        raise InputError(f"{place}: column {name!r} is empty. Fill it in, or give data.ignore=[{name}].")
+        raise InputError(
+            f"{place}: column {name!r} is empty. Fill it in, or delete a row that is no rating, such as a total."
+        )
     account.name("Empty cells took the name above them, in column", name)
     return codes[np.maximum.accumulate(np.where(filled, np.arange(len(codes)), 0))], names
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from raterfuse.errors import InputError, require, unknown
 from raterfuse.formats import carma, naming, nova, observer, pagan, plain
 from raterfuse.formats.account import Account, plural, some
 from raterfuse.formats.cells import folded, key, label, natural
-from raterfuse.formats.clock import on_one_clock
+from raterfuse.formats.clock import fit_grid, on_one_clock
 from raterfuse.formats.options import Options
 from raterfuse.formats.table import Table
 from raterfuse.formats.tables import read_tables
@@ -65,6 +66,7 @@ def to_corpus(traces: Sequence[Trace], name: str, options: Options, account: Acc
     require(
         rated, f"{source} holds no rating that is left to read. Check the file, data.scale and data.ignore."
     )
+    _refuse_slips(rated)
     rated.sort(key=lambda trace: (natural(trace.clip), natural("" if trace.shares_rows else trace.rater)))
     corpus = {}
     for clip, clocked in on_one_clock(rated, options, account).items():
@@ -190,6 +192,22 @@ def _screen(traces: Sequence[Trace], options: Options, account: Account) -> tupl
     if not scale and traces:
         _refuse_codes(traces)
     return scale
+
+
+def _refuse_slips(traces: Sequence[Trace]) -> None:
+    """A name that has a single row, just where another trace lacks one, was mistyped."""
+    for lone in islice((trace for trace in traces if len(trace.times) == 1 and not trace.events), 20):
+        for trace in traces:
+            related = trace.source == lone.source and (trace.clip == lone.clip or trace.rater == lone.rater)
+            if not related or len(trace.times) < 10:
+                continue
+            grid = fit_grid(np.union1d(trace.times, lone.times))
+            if grid and grid.is_full and grid.samples > len(trace.times):
+                raise InputError(
+                    f"{lone.source}: rater {lone.rater!r} of clip {lone.clip!r} has only the row at "
+                    f"{lone.times[0]:g} s, which rater {trace.rater!r} of clip {trace.clip!r} lacks. "
+                    "Correct the name, or leave it out with data.ignore."
+                )
 
 
 def _refuse_codes(traces: Sequence[Trace]) -> None:

@@ -133,7 +133,9 @@ def _separator(lines: Sequence[str]) -> str:
         return max(counts.values(), default=0)
 
     best = max(_SEPARATORS, key=evenness)
-    spaced = sum(len(parts := line.split()) > 1 and all(map(cells.is_numeric, parts)) for line in bare[-20:])
+    spaced = sum(
+        len(parts := line.split()) > 1 and sum(map(cells.is_numeric, parts)) > 1 for line in bare[-20:]
+    )
     return " " if 2 * evenness(best) < len(bare) and 2 * spaced >= len(bare[-20:]) else best
 
 
@@ -250,7 +252,7 @@ def _workbook(path: Path, wanted: str | None) -> list[dict[str, Any]]:
             raise InputError(f"{path}: {unknown('sheet', wanted, book.sheet_names)}")
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         grids = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             for name in ([wanted] if wanted else shown)
         }
     except (CalamineError, zipfile.BadZipFile) as error:

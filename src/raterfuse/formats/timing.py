@@ -101,7 +101,7 @@ def _unit(table: Table, name: str, step: float, span: float, options: Options, a
     if unit := vocabulary.time_unit(name) or vocabulary.time_unit(table.units.get(name, "")):
         return unit
     # Nobody rates 200 times a second or once in 100 s, and no clip lasts under a second or for hours on end.
-    muse = options.format == "muse" or (name == "timestamp" and "1" in table.names and step >= 10)
+    muse = step >= 10 and (options.format == "muse" or (name == "timestamp" and "1" in table.names))
     if not muse and (step <= 5 or (step < 100 and span < 1000)):
         return 1.0
     if muse or step >= 100 or span > 4 * 3600:

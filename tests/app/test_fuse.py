@@ -1,0 +1,187 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import raterfuse as rf
+from raterfuse.app import fuse as command
+from raterfuse.app.cli import main
+from raterfuse.app.oneshot import parse
+from tests.formats.samples import long, put, ratings, tone, wide
+
+FOLDER = "Évaluations, final (2)"
+
+
+@pytest.fixture(autouse=True)
+def clips(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for clip, values in ratings().items():
+        put(Path(FOLDER, f"{clip}.csv"), wide(values).to_csv(index=False))
+
+
+def fuse(*arguments, path=FOLDER, out="out"):
+    return main(["fuse", path, "--out", out, *arguments])
+
+
+def contents(folder="out"):
+    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in Path(folder).rglob("*") if p.is_file()}
+
+
+def gold(clip, folder="out"):
+    return pd.read_csv(f"{folder}/gold/{clip}.csv")
+
+
+def test_the_default_is_consensus_with_plots_raters_and_a_record(capsys):
+    assert fuse() == 0
+    expected = rf.fuse(rf.read(FOLDER, quiet=True), "consensus")["intro"]
+    np.testing.assert_allclose(gold("intro").gold, expected.values, atol=1e-9)
+    assert list(gold("intro")) == ["time", "gold", "lower", "upper"]
+    record = json.loads(Path("out/fuse.json").read_text())
+    assert (record["method"], record["settings"]["data"]["root"]) == ("consensus", FOLDER)
+    assert {*record["files"], "fuse.json"} == set(contents()) >= {"plots/outro.svg", "raters.json"}
+    said = capsys.readouterr().err
+    assert "2 clips, 3 raters" in said and f"share: {expected.anchor}" in said
+
+
+def test_overrides_reach_the_reader_and_the_method():
+    assert fuse("fusion=mean", "data.rate_hz=1", "data.raters=[ana, Zoë]", "--no-plots", out="gold") == 0
+    np.testing.assert_allclose(
+        pd.read_csv("gold/intro.csv").gold, ratings()["intro"][[0, 2], ::2].mean(axis=0)
+    )
+    assert set(contents("gold")) == {"intro.csv", "outro.csv", "raters.json", "fuse.json"}
+
+
+def test_values_are_typed_except_the_datas_names():
+    overrides = [
+        "fusion.tol=1e-3",
+        "+fusion.x=false",
+        "data.raters=007,'a, b'",
+        "data.pattern={clip}=[1]",
+        "data.scale=null",
+    ]
+    assert parse(overrides, ["data", "fusion"])[1] == {
+        "fusion": {"tol": 0.001, "x": False},
+        "data": {"raters": ["007", "a, b"], "pattern": "{clip}=[1]", "scale": None},
+    }
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["fusion=mena"], "Did you mean 'mean'"),
+        (["fusion=em", "fusion.w_dd=4"], "Did you mean 'fusion.w_d'"),
+        (["data.rate_hz=fast"], "data.rate_hz cannot be 'fast'"),
+        (["rate_hz=1"], "Did you mean 'data.rate_hz'"),
+        (["ratings"], "put a path with spaces in quotes"),
+        (["fusion=lagged_mean"], "no audio"),
+        (["--raters", "none.json"], "none.json is not a file"),
+        (["--raters", "none.json", "fusion=em"], "bring their own method"),
+    ],
+)
+def test_a_bad_setting_is_one_line_and_writes_nothing(arguments, message, capsys):
+    assert fuse(*arguments) == 2
+    assert message in capsys.readouterr().err.splitlines()[-1] and not Path("out").exists()
+
+
+def test_saved_raters_are_applied_to_a_new_clip():
+    assert fuse("fusion=em", path=f"{FOLDER}/outro.csv") == 0
+    assert fuse("--raters", "out/raters.json", path=f"{FOLDER}/intro.csv") == 0
+    corpus = rf.read(FOLDER)
+    expected = rf.EM().fit({"outro": corpus["outro"]}).fuse(corpus["intro"])
+    np.testing.assert_allclose(gold("intro").gold, expected.values, atol=1e-9)
+    assert "raters.json" in contents() and "gold/outro.csv" not in contents()
+
+
+def test_a_method_that_needs_features_gets_them_also_when_it_is_saved():
+    for clip, values in ratings().items():
+        put(Path(FOLDER, "features", f"{clip}.csv"), wide(values * 2).to_csv(index=False))
+    assert fuse("fusion=feature_em") == 0
+    assert fuse("--raters", "out/raters.json", out="again") == 0
+    pd.testing.assert_frame_equal(gold("intro", "again"), gold("intro"))
+
+
+def test_corrupt_audio_that_is_needed_is_one_line(capsys):
+    tone(Path(FOLDER, "outro.wav"), 1)
+    put(Path(FOLDER, "intro.wav"), b"not audio" * 50)
+    assert fuse("fusion=lagged_mean") == 2
+    assert "intro.wav is damaged" in capsys.readouterr().err.splitlines()[-1] and not Path("out").exists()
+
+
+def test_a_second_run_removes_its_stale_results_and_nothing_else():
+    fuse("--xlsx", "--muse")
+    put(Path("out/gold/mine.csv"), "kept")
+    Path(FOLDER, "outro.csv").unlink()
+    assert fuse("--no-plots") == 0
+    assert set(contents()) == {"gold/intro.csv", "gold/mine.csv", "raters.json", "fuse.json"}
+
+
+def test_a_failure_while_writing_leaves_the_last_results_whole(monkeypatch):
+    fuse("fusion=mean")
+    before = contents()
+
+    def full_disk(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(command, "write_plots", full_disk)
+    assert fuse("fusion=ewe") == fuse(out="new/deep") == 2
+    assert contents() == before and not Path("new").exists()
+
+
+def test_inputs_and_other_peoples_files_are_never_replaced():
+    Path(FOLDER).rename("gold")
+    before = contents(".")
+    assert (
+        fuse(path="gold", out="gold")
+        == fuse(path="gold", out=".")
+        == fuse(path="gold/intro.csv", out="gold")
+        == 2
+    )
+    put(Path("out/raters.json"), "mine")
+    assert fuse(path="gold") == 2
+    assert contents(".") == before | {"out/raters.json": b"mine"}
+
+
+def test_results_inside_the_ratings_folder_are_not_read_as_ratings():
+    for _ in range(2):
+        assert fuse("fusion=mean", out=f"{FOLDER}/results") == 0
+    assert list(rf.read(FOLDER)) == ["intro", "outro"]
+
+
+def test_a_record_cannot_have_files_outside_the_folder_removed():
+    put(
+        Path("out/fuse.json"), json.dumps({"version": 1, "files": [f"../{FOLDER}/intro.csv", "../other.txt"]})
+    )
+    other = put(Path("other.txt"), "kept")
+    assert fuse("fusion=mean") == 0 and other.exists() and Path(FOLDER, "intro.csv").exists()
+
+
+def test_hostile_names_stay_text_and_inside_the_folder():
+    names = ["=1+1", "<script>alert(1)</script>", "../x"]
+    table = long(dict.fromkeys(names, ratings()["intro"])).replace({"ana": names[1], "ben": "a\x01&b"})
+    table.to_csv("all.csv", index=False)
+    before = set(contents("."))
+    assert fuse("--xlsx", "--muse", "fusion=mean", path="all.csv") == 0
+    assert all(name.startswith("out/") for name in set(contents(".")) - before)
+    assert len(list(Path("out/gold").iterdir())) == 3
+    cells = openpyxl.load_workbook("out/gold.xlsx").active["A"][1:]
+    assert {(cell.value, cell.data_type) for cell in cells} == {(name, "s") for name in names}
+    plots = [ElementTree.parse(path).getroot() for path in Path("out/plots").iterdir()]
+    assert {plot[0].text for plot in plots} == set(names)
+    assert not any("script" in node.tag for plot in plots for node in plot.iter())
+
+
+def test_fuse_loads_none_of_the_heavy_libraries():
+    code = "import sys; from raterfuse.app.cli import main; main(sys.argv[1:]); print(*sys.modules)"
+    done = subprocess.run(
+        [sys.executable, "-c", code, "fuse", FOLDER], capture_output=True, text=True, check=True
+    )
+    assert Path("gold/intro.csv").exists()
+    assert not {"hydra", "mlflow", "torch", "matplotlib", "opensmile", "scipy.stats"} & set(
+        done.stdout.split()
+    )

@@ -1,0 +1,138 @@
+"""What lies beside the ratings is found, matched by name and time, and reported."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from raterfuse.datasets import files
+from raterfuse.errors import InputError
+from raterfuse.formats.signals import read_signal
+from raterfuse.settings import defaults
+from tests.formats.samples import RATERS, long, put, ratings, tone, wide
+
+ARFF = (
+    "% features\n@relation x\n@attribute Instance_name string\n@attribute frameTime numeric\n"
+    "@attribute 'log energy' numeric\n@attribute pitch numeric\n@attribute class numeric\n\n@data\n\n"
+    "'outro',0.00,1,100,?\n'outro',0.04,2,?,?\n"
+)
+
+
+@pytest.fixture
+def project(tmp_path):
+    root = tmp_path / "My study"
+    for clip, values in ratings().items():
+        put(root / "ratings" / f"{clip}.csv", wide(values).to_csv(index=False))
+    return root
+
+
+@pytest.mark.parametrize("below", ["", "ratings"])
+def test_a_project_folder_and_its_ratings_folder_give_the_same_data_set(project, below):
+    tone(project / "audio" / "Intro.WAV", 12)
+    tone(project / "audio" / "outro.wav", 5)
+    tone(project / "audio" / "spare.wav", 1)
+    put(
+        project / "features" / "intro.csv",
+        "name;frameTime;pitch;log energy\n'unknown';0;7;1\n'unknown';0.5;8;2\n",
+    )
+    put(project / "features" / "outro.arff", ARFF)
+    put(project / "truth.csv", "clip,time,value\nintro,0,1\nintro,1,2\noutro,0,3\noutro,1,4\n")
+    put(project / "eda" / "intro" / "EDA.csv", "1644226061.000000\n4.000000\n0.000000\n0.11\n0.16\n")
+    put(
+        project / "clips.csv",
+        "Clip,Speaker,Partition,Self report\nintro.wav,P1,Train,3.5\noutro,P2,devel,NA\n",
+    )
+    data = files.load(root=project / below)
+    assert (data.name, list(data.corpus)) == ("My study", ["intro", "outro"])
+    assert [path.name for path in data.audio.values()] == ["Intro.WAV", "outro.wav"]
+    assert (data.features["outro"].names, data.features["outro"].rate_hz) == (("pitch", "log energy"), 25)
+    np.testing.assert_array_equal(data.features["outro"].values, [[100, np.nan], [1, 2]])
+    assert data.truth["outro"].values.tolist() == [[3, 4]]
+    np.testing.assert_array_equal(data.eda["intro"].values, [[np.nan, 0.11, 0.16]])
+    assert data.eda["intro"].rate_hz == 4
+    assert data.participants == {"intro": "P1", "outro": "P2"}
+    assert (data.split, data.self_reports) == ({"intro": "train", "outro": "validation"}, {"intro": 3.5})
+    account = "\n".join(data.account)
+    assert "among the audio: 'spare'" in account and "Clips without eda: 'outro'" in account
+    assert "most in 'outro' (5.0 s against 18.0 s)" in account
+
+
+def test_the_sources_cover_what_lies_beside_the_ratings(project):
+    before = files.sources(root=project / "ratings")
+    truth = put(project / "truth.csv", "clip,time,value\nintro,0,1\n")
+    assert set(files.sources(root=project / "ratings")) == {*before, truth} and len(before) == 2
+
+
+def test_the_loader_shows_its_settings():
+    assert defaults(files.load) == defaults(files.Files) and "rate_hz" in defaults(files.load)
+
+
+def test_a_corrupt_recording_is_reported_and_does_not_stop_the_ratings(project):
+    put(project / "audio" / "intro.wav", b"RIFF" + bytes(50))
+    assert any("intro.wav is damaged" in line for line in files.load(root=project).account)
+
+
+def test_features_without_times_are_never_matched_by_row_number(project):
+    put(project / "features" / "intro.csv", "pitch,energy\n1,2\n2,4\n3,6\n")
+    with pytest.raises(InputError, match=r"no column of times.*data\.signal_hz"):
+        files.load(root=project)
+    assert files.load(root=project, signal_hz=10).features["intro"].duration_s == 0.3
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("clip,split\nintro,train\noutro,tset\n", "line 3: the split is 'tset'"),
+        ("clip,participant\nintro,a\nintro,b\n", "line 3: clip 'intro' is listed twice"),
+        ("clip,colour\nintro,red\n", "no column participant, split or self_report"),
+    ],
+)
+def test_a_bad_sidecar_is_refused(project, text, message):
+    with pytest.raises(InputError, match=message):
+        files.load(root=project, sidecar=put(project / "about.csv", text))
+
+
+CHANGES = "clip,rater,dimension,time,change\n" + "".join(
+    f"intro,dan,{dimension},{time},{change * sign}\n"
+    for dimension, sign in (("arousal", 1), ("valence", -1))
+    for time, change in ((0, 0), (1, 1), (1, 1), (2.5, -1), (4, 0))
+)
+
+
+def test_a_studio_export_gives_changes_comparisons_and_the_calibration_clip(tmp_path):
+    put(tmp_path / "ratings.csv", long(ratings()).to_csv(index=False))
+    put(tmp_path / "changes.csv", CHANGES)
+    put(
+        tmp_path / "comparisons.csv",
+        "clip,rater,reference_s,nearer_s,farther_s,excerpt_s\noutro,ana,0,4,8,2\n",
+    )
+    put(
+        tmp_path / "calibration.csv", wide(ratings()["intro"]).assign(truth=np.arange(24)).to_csv(index=False)
+    )
+    data = files.load(root=tmp_path, dimension="arousal")
+    assert list(data.corpus) == ["intro", "outro"]
+    assert data.corpus["intro"].changes.values.tolist() == [[0, 0, 2, 2, 2, 1, 1, 1]]
+    assert data.other_changes["intro"].values.tolist() == [[0, 0, -2, -2, -2, -1, -1, -1]]
+    assert data.corpus["outro"].comparisons.farther_s.tolist() == [8]
+    assert data.calibration.raters == RATERS and data.calibration.stimulus.values.tolist() == [
+        list(range(24))
+    ]
+
+
+@pytest.mark.parametrize("below", ["", "changes.csv"])
+def test_changes_alone_are_the_corpus(tmp_path, below):
+    put(tmp_path / "changes.csv", CHANGES)
+    clip = files.load(root=tmp_path / below, dimension="valence").corpus["intro"]
+    assert clip.values.tolist() == clip.changes.values.tolist() == [[0, 0, -2, -2, -2, -1, -1, -1]]
+
+
+def test_real_tension_has_audio_for_every_clip(real_data):
+    data = files.load(root=real_data / "tension" / "ratings")
+    assert (data.name, len(data.corpus), data.audio.keys()) == ("tension", 37, data.corpus.keys())
+    table = pd.read_csv(real_data / "tension" / "ratings" / "Bach.csv").filter(like="rating")
+    np.testing.assert_allclose(data.corpus["Bach"].values, table.T)
+
+
+def test_real_e4_file_and_a_truth_in_frames(real_data):
+    eda, truth = read_signal(real_data / "e4" / "EDA.csv"), files.load(root=real_data / "pitch").truth
+    assert (eda.rate_hz, eda.values[0, 1]) == (4, 0.11275)
+    assert [signal.rate_hz for signal in truth.values()] == [60]

@@ -1,0 +1,45 @@
+"""One small set of ratings, and ways to write it."""
+
+import wave
+
+import numpy as np
+import pandas as pd
+
+RATERS = ("ana", "ben", "Zoë")
+RATE_HZ = 2
+
+
+def ratings(seed=0):
+    """Two clips of different lengths, in whole levels that raters hold for a while."""
+    rng = np.random.default_rng(seed)
+    return {
+        clip: np.repeat(rng.integers(1, 6, (3, samples // 2)), 2, axis=1).astype(float)
+        for clip, samples in (("intro", 24), ("outro", 36))
+    }
+
+
+def wide(values, time="time", unit=1):
+    return pd.DataFrame(
+        {time: np.arange(values.shape[1]) / RATE_HZ * unit, **dict(zip(RATERS, values, strict=True))}
+    )
+
+
+def long(clips):
+    parts = [wide(values).melt("time", var_name="rater").assign(clip=clip) for clip, values in clips.items()]
+    return pd.concat(parts, ignore_index=True)[["clip", "rater", "time", "value"]]
+
+
+def put(path, text, encoding="utf-8"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else text.encode(encoding))
+    return path
+
+
+def tone(path, seconds, rate_hz=8000, gains=(0.5,)):
+    """A WAV file of 220 Hz, with a channel for each gain."""
+    sound = np.sin(2 * np.pi * 220 * np.arange(int(seconds * rate_hz)) / rate_hz)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with wave.open(str(path), "wb") as file:
+        file.setparams((len(gains), 2, rate_hz, 0, "NONE", ""))
+        file.writeframes((np.outer(sound, gains) * 32767).astype("<i2").tobytes())
+    return path
