@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from raterfuse.evaluation import significance
+from raterfuse.evaluation.moments import ccc_of_sums
 
 GROUPS = [np.random.default_rng(n).normal(0.1 * n, 0.3, 6 + n) for n in range(4)]
 
@@ -98,10 +99,26 @@ def test_copies_of_one_method_cost_no_width():
 
 
 def test_the_best_of_many_equal_methods_is_seldom_called_better(monkeypatch):
+    """Pooled CCC of 60 methods against a 61st, for 21 people with 1 to 10 clips, as on VerBIO's test part."""
     monkeypatch.setattr(significance, "_ROTATIONS", 1000)
     rng, wrong = np.random.default_rng(3), []
+
+    def scatter(of_people, of_methods, of_seeds):
+        shapes = [(21, 1, 1), (21, 61, 1), (21, 61, 3)]
+        return sum(
+            rng.normal(0, sd, shape)
+            for sd, shape in zip((of_people, of_methods, of_seeds), shapes, strict=True)
+        )
+
+    def differences(total):
+        ccc = ccc_of_sums(total)
+        return ccc[..., 1:, :] - ccc[..., :1, :]
+
     for _ in range(300):
-        found = intervals(rng.normal(size=(21, 61)))
+        y, r = scatter(0.7, 0.2, 0), np.tanh(0.3 + scatter(0.2, 0.1, 0.1))
+        x = 0.3 * y + scatter(0.4, 0.2, 0.15)
+        means = np.stack([np.ones_like(x), x, y, x * x + 0.5, y * y + 0.5, x * y + 0.5 * r], axis=-1)
+        found = significance.simultaneous(rng.choice([1, 4, 10], (21, 1, 1, 1)) * means, differences)
         wrong.append([(abs(found.difference) > margin).any() for margin in (found.together, found.alone)])
     together, alone = np.mean(wrong, axis=0)
     assert 0.015 < together < 0.08
