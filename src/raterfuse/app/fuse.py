@@ -12,7 +12,10 @@ import dataclasses
 import sys
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
+
+from tqdm import tqdm
 
 from raterfuse.app import oneshot
 from raterfuse.errors import require
@@ -21,6 +24,7 @@ from raterfuse.formats.account import plural, some
 from raterfuse.formats.fitted import load_fit, save_fit
 from raterfuse.formats.plot import write_plots
 from raterfuse.fusion.method import Fit
+from raterfuse.fusion.progress import shown_by
 from raterfuse.ratings import Gold
 
 _SHOWN_NOTES = 12
@@ -48,8 +52,9 @@ def main(args: argparse.Namespace) -> int:
     if saved:
         settings = job.settings | {"fusion": {"raters": args.raters}}
         job = dataclasses.replace(job, method_name="saved raters", settings=settings)
-    fit = saved or job.method.fit(job.corpus)
-    golds = fit.fuse_all(job.corpus)
+    with shown_by(partial(tqdm, delay=1, leave=False, disable=None)):
+        fit = saved or job.method.fit(job.corpus)
+        golds = fit.fuse_all(job.corpus)
     notes = _notes(golds)
     below = Path() if job.out.resolve().name == "gold" else Path("gold")
     with oneshot.publishing(job, notes=notes) as folder:

@@ -21,14 +21,13 @@ from raterfuse.datasets import files
 from raterfuse.errors import InputError, require, unknown
 from raterfuse.formats.account import some
 from raterfuse.formats.atomic import write_text
-from raterfuse.formats.cache import digest
+from raterfuse.formats.cache import FOLDER, digest
 from raterfuse.fusion.method import Method
 from raterfuse.ratings import Corpus
 from raterfuse.settings import configure, defaults
 
 RECORD_VERSION = 1
 
-_CACHE = Path(".raterfuse-cache")  # where `run` keeps the features too
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.I)
 _WORDS = {"null": None, "true": True, "false": False}
 
@@ -114,7 +113,7 @@ def prepare(
         method = fusion.build(kind, {**given["fusion"], "calibration": dataset.calibration}, "fusion.")
     corpus = dataset.corpus
     if stimulus:
-        signals = features.extract(dataset, _CACHE)
+        signals = features.extract(dataset, FOLDER)
         corpus = {clip: replace(ratings, stimulus=signals.get(clip)) for clip, ratings in corpus.items()}
     resolved = {"data": vars(data), "fusion": known | given["fusion"], "features": vars(features)}
     return Job(

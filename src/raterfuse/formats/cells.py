@@ -12,6 +12,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # a spreadsheet runs a CSV ce
 MISSING = frozenset(
     ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing", "-", "--", ".", "?")
 )
+BLANKS = MISSING | {cell.upper() for cell in MISSING} | {"NaN", "None"}  # its common spellings
 TIME_UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds", "sek", "sekunde", "sekunden"), 1.0),
     **dict.fromkeys(("seconde", "secondes", "segundo", "segundos", "secondi"), 1.0),
@@ -33,6 +34,7 @@ def tidy(cell: str) -> str:
     return (cell if cell.isascii() else unicodedata.normalize("NFKC", cell).translate(_DASHES)).strip()
 
 
+@lru_cache(maxsize=4096)
 def is_missing(cell: str) -> bool:
     return tidy(cell).lower() in MISSING
 
@@ -44,9 +46,13 @@ def is_numeric(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell) or _CLOCK.fullmatch(cell) or _WITH_UNIT.fullmatch(cell))
 
 
+def is_plain(cell: str) -> bool:
+    return bool(_PLAIN.fullmatch(cell.strip()))
+
+
 def is_grouped(cell: str) -> bool:
     """Whether the cell could have thousands separators, as 1.250 and 1,250 could."""
-    return any(_GROUPED[mark].fullmatch(cell) for mark in ".,")
+    return bool(_GROUPED["."].fullmatch(cell) or _GROUPED[","].fullmatch(cell))
 
 
 def marks(cells: Iterable[str]) -> set[Mark]:
@@ -126,11 +132,13 @@ def words(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold()))
 
 
+@lru_cache(maxsize=4096)
 def key(name: str) -> str:
     """A column's name without its case, spaces and punctuation."""
     return "".join(words(name))
 
 
+@lru_cache(maxsize=4096)
 def natural(name: str) -> tuple[list[str], str]:
     """A sort key that puts clip2 before clip10."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())], name

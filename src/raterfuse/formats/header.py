@@ -2,7 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
 
+from raterfuse.errors import InputError
 from raterfuse.formats import cells
 from raterfuse.formats.vocabulary import time_rank
 
@@ -25,7 +29,7 @@ def find_header(rows: Sequence[Row]) -> Header:
     >>> find_header([["My study"], [], ["time", "1", "2"], ["s", "", ""], ["0", "3", "4"]])
     Header(names=['time', '1', '2'], units=['s', '', ''], top=2, body=4)
     """
-    filled = [index for index, row in enumerate(rows) if not is_filler(row)]
+    filled = [index for index, row in enumerate(rows) if (row and row[0][:1].isalnum()) or not is_filler(row)]
     if not filled:
         return Header([], [], 0, 0)
     numeric = _numeric_columns([rows[index] for index in filled[len(filled) // 2 :][-20:]])
@@ -51,6 +55,22 @@ def find_header(rows: Sequence[Row]) -> Header:
     while body < len(rows) and is_filler(rows[body]):
         body += 1
     return Header(names, units, top, body)
+
+
+def name_columns(
+    path: Path, header: Header, columns: Sequence[Any], rows: Sequence[Sequence[str]]
+) -> dict[str, Any]:
+    """The fields of a `Table` that its header gives."""
+    named, unnamed, units = {}, set(), {}
+    for index, (column, name, unit) in enumerate(zip_longest(columns, header.names, header.units)):
+        if column is None or (not name and column.null_count == len(column)):
+            continue
+        if not name:
+            unnamed.add(name := f"column {index + 1}")
+        if name in named:
+            raise InputError(f"{path}, line {header.top + 1}: two columns are called {name!r}. Rename one.")
+        named[name], units[name] = column, unit or ""
+    return {"columns": named, "unnamed": frozenset(unnamed), "units": units, "preamble": rows[: header.top]}
 
 
 def is_filler(row: Row) -> bool:

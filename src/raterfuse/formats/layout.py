@@ -41,7 +41,9 @@ def find_layout(table: Table, time: str | None, times: Array, options: Options, 
     probe = _Probe(table, times)
     sure = bool(valued or rater or probe.clashes([]) or any(key(name) in said.DIMENSIONS for name in numeric))
     named = [
-        name for name in free if _is_key(name) and (sure or name not in numeric or _is_constant(table, name))
+        name
+        for name in free
+        if said.is_key(name) and (sure or name not in numeric or _is_constant(table, name))
     ]
     if options.format in ("wide", "muse", "recola"):
         named = [name for name in named if said.noun(name) not in said.RATER]
@@ -81,10 +83,6 @@ def _holds_values(table: Table, name: str, options: Options) -> bool:
 
 def _is_value(name: str) -> bool:
     return said.noun(name) in (said.VALUE - said.SUMMARY) | said.CHANGE
-
-
-def _is_key(name: str) -> bool:
-    return said.noun(name) in said.RATER | said.PERSON | said.CLIP | said.DIMENSION
 
 
 def _is_constant(table: Table, name: str) -> bool:
@@ -180,11 +178,12 @@ class _Probe:
         self.stamps = np.unique(times[self.rows], return_inverse=True)[1]
 
     def clashes(self, names: list[str]) -> int:
-        return len(self.rows) - len(np.unique(self._code(names, self.stamps)))
+        code = np.sort(self._code(names, self.stamps))
+        return int(np.count_nonzero(code[1:] == code[:-1]))
 
     def needed(self, keys: list[str], rest: list[str], numeric: list[str]) -> list[str]:
         texts = [name for name in rest if name not in numeric and self._could_be_key(name)]
-        before = self.clashes(keys) if rest else 0
+        before = self.clashes(keys)
         if not before:
             return [name for name in texts if self._orders(keys, name)][:1]
         candidates = texts

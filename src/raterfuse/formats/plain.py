@@ -45,7 +45,7 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
 
     traces, shared, source = [], np.empty(0), table.source
     for first, rows in groups:
-        own, block = times[rows], values[:, rows]
+        own, block = times[rows], values[:, rows] if isinstance(rows, slice) else values.take(rows, axis=1)
         if summed:
             order = np.argsort(own, kind="stable")
             last = np.append(np.diff(own[order]) > 0, True)

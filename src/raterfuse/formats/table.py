@@ -19,11 +19,11 @@ from raterfuse.ratings import Array
 
 Codes: TypeAlias = NDArray[np.integer[Any]]
 
+AGAIN = "Save or export it again."
+NO_TEXT = pa.scalar(None, pa.string())
+
 _SAMPLE = 60  # cells of a column that decide whether it holds numbers
-_BLANKS = pa.array(
-    sorted({spelling for cell in cells.MISSING for spelling in (cell, cell.upper())} | {"NaN"})
-)
-_NULL = pa.scalar(None, pa.string())
+_BLANKS = pa.array(sorted(cells.BLANKS))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -117,9 +117,9 @@ class Table:
 
     @cached_property
     def _marks(self) -> set[cells.Mark]:
-        return cells.marks(
-            cell for name in self.columns if self.is_numeric(name) for cell in self._sample(name)
-        )
+        texts = [cell for name in self.columns if self.is_numeric(name) for cell in self._sample(name)]
+        parsed = any(pa.types.is_floating(column.type) for column in self.columns.values())
+        return cells.marks(texts + ["0.5"] * (parsed and self.unit == "line"))
 
     def _parse(self, name: str, *, timed: bool) -> tuple[Array, bool]:
         column, stated = self.columns[name], False
@@ -145,9 +145,9 @@ class Table:
         try:
             # Arrow is slow to fail, so try a few cells first.
             if len(column) > 10**4:
-                _floats(pc.if_else(pc.is_in(column[:100], _BLANKS), _NULL, column[:100]))
+                _floats(pc.if_else(pc.is_in(column[:100], _BLANKS), NO_TEXT, column[:100]))
             blank = pc.is_in(column, _BLANKS)
-            return _floats(pc.if_else(blank, _NULL, column) if pc.any(blank).as_py() else column)
+            return _floats(pc.if_else(blank, NO_TEXT, column) if pc.any(blank).as_py() else column)
         except pa.ArrowInvalid:
             return None
 
@@ -212,7 +212,7 @@ def _filled(sample: list[str | None]) -> list[str]:
 
 
 def _floats(column: Any) -> Array:
-    return np.asarray(column.cast(pa.float64(), safe=False))
+    return np.asarray(column if column.type == pa.float64() else column.cast(pa.float64(), safe=False))
 
 
 def _distinct(column: Any) -> tuple[Codes, list[Any]]:

@@ -1,5 +1,6 @@
 """What every reader returns: one rater's rows of one clip, in order of time."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -33,11 +34,14 @@ class Trace:
 
 def combined(keys: Sequence[Codes], rows: int) -> Codes:
     """One code for each combination of `keys`."""
-    code: Codes = np.zeros(rows, np.int64)
-    for key in keys:
-        if len(keys) > 3:
-            code = np.unique(code, return_inverse=True)[1]  # keeps the product within 64 bits
-        code *= int(key.max()) + 1
+    sizes = [int(key.max()) + 1 for key in keys]
+    code: Codes = np.zeros(
+        rows, np.min_scalar_type(-min(math.prod(sizes), 2**62) - 1)
+    )  # small ones sort fastest
+    for key, size in zip(keys, sizes, strict=True):
+        if math.prod(sizes) > 2**62:
+            code = np.unique(code, return_inverse=True)[1]
+        code *= size
         code += key
     return code
 
@@ -45,23 +49,30 @@ def combined(keys: Sequence[Codes], rows: int) -> Codes:
 def grouped(keys: Sequence[Codes], rows: int) -> list[tuple[int, Rows]]:
     """For each combination of `keys`, in their order, its first row and all its rows in file order."""
     code = combined(keys, rows)
-    starts = np.flatnonzero(np.append(True, code[1:] != code[:-1]))
-    if 2 * len(starts) <= rows + 1 and len(np.unique(code[starts])) == len(starts):
+    changes = np.append(True, code[1:] != code[:-1])
+    starts = np.flatnonzero(changes) if 2 * np.count_nonzero(changes) <= rows + 1 else None
+    if starts is not None and len(np.unique(code[starts])) == len(starts):
         ends = np.append(starts[1:], rows)
         return [(int(starts[i]), slice(starts[i], ends[i])) for i in np.argsort(code[starts])]
-    code = code.astype(np.min_scalar_type(code.max()))  # NumPy sorts small integers by radix
     order = np.argsort(code, kind="stable")
-    return [(int(part[0]), part) for part in np.split(order, np.flatnonzero(np.diff(code[order])) + 1)]
+    ordered = np.sort(code)
+    return [(int(part[0]), part) for part in np.split(order, np.flatnonzero(ordered[1:] != ordered[:-1]) + 1)]
 
 
 def in_order(table: Table, rows: Rows, times: Array, values: Array, account: Account) -> tuple[Array, Array]:
     """One trace's rows by rising time, with one row for each time. Time is the last axis of `values`."""
     if (times[1:] > times[:-1]).all():
         return times, values
-    order = np.argsort(times, kind="stable")
     restarts = np.flatnonzero(times[1:] < times[:-1]) + 1
+    if len(restarts) > 3:  # shuffled rows; a stable sort is several times slower, and only ties need it
+        order = np.argsort(times)
+        if np.diff(ordered := times[order]).all():
+            return ordered, values.take(order, axis=-1)
+    order = np.argsort(times, kind="stable")
     spans = (
-        sum(np.ptp(part) for part in np.split(times, restarts)) if 0 < len(restarts) <= len(times) / 8 else 0
+        sum(np.ptp(part) for part in np.split(times, restarts))
+        if 0 < len(restarts) <= min(3, len(times) / 8)
+        else 0
     )
     ordered, values = times[order], values[..., order]
     repeats = np.flatnonzero(ordered[1:] == ordered[:-1])
@@ -70,7 +81,7 @@ def in_order(table: Table, rows: Rows, times: Array, values: Array, account: Acc
     distinct = len(times) - len(repeats)
     # A logger may stamp two readings alike now and then. Two traces under one name do so all along.
     doubled = differs.sum() > max(1, distinct / 4) and (len(restarts) or _even(np.unique(times)))
-    rerun = len(restarts) <= 3 and spans > 1.5 * np.ptp(times) and len(repeats) < len(times) / 10
+    rerun = spans > 1.5 * np.ptp(times) and len(repeats) < len(times) / 10
     if doubled or (rerun and not _even(np.unique(times))):
         row = np.arange(len(table))[rows][order[repeats[differs.argmax()] + 1] if doubled else restarts[0]]
         raise InputError(

@@ -1,5 +1,7 @@
 """What people call their columns, files and folders."""
 
+from functools import lru_cache
+
 from raterfuse.formats.cells import TIME_UNITS, key, words
 
 TIME = {
@@ -65,6 +67,7 @@ BOOKKEEPING = REMARK | {
     *("condition", "group", "block", "run", "unnamed0"),
 }
 
+_KEYS = RATER | PERSON | CLIP | DIMENSION
 _FILLER = {"id", "ids", "name", "no", "nr", "num", "number", "code", "idx", "index", "key"}
 _MEDIA = {"video", "media", "relative", "rel", "elapsed", "frame", "audio", "clip", "stimulus", "playback"}
 _WALL = {
@@ -83,6 +86,7 @@ _WALL = {
 _NOT_WHEN = {"end", "stop", "reaction", "response", "duration", "total"}
 
 
+@lru_cache(maxsize=4096)
 def noun(name: str) -> str:
     """A column's name without "ID", "name" and the like.
 
@@ -94,6 +98,12 @@ def noun(name: str) -> str:
     return stem if stem in RATER | PERSON | CLIP else joined
 
 
+def is_key(name: str) -> bool:
+    """Whether a column is called as one is that holds names."""
+    return noun(name) in _KEYS
+
+
+@lru_cache(maxsize=4096)
 def time_rank(name: str) -> int:
     """How surely a column holds the time within the clip: 0 is not at all, and 1 is a count of frames."""
     parts = set(words(name))
