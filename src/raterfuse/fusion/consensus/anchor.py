@@ -11,6 +11,7 @@ from raterfuse.timegrid import onto
 
 REACTION_S = 0.6  # the most by which the quicker raters are taken to trail the stimulus
 REACTION_PER_SPREAD = 2.0
+UNSEEN_SPREAD_S = 0.12  # lags too uncertain to show a spread are taken to hide up to this much
 LONGEST_GUESS_S = 2.5
 EARLIEST_S = -2.0  # raters may foresee a little, and clocks may be a little off
 FALSE_ALARMS = 0.01  # how often unrelated features may pass for related ones
@@ -19,7 +20,7 @@ FOLLOWED = 0.5  # the correlation with a calibration trace below which a rater's
 _SEARCHED = GRID_S >= EARLIEST_S
 
 
-def from_panel(lags_s: Array, weights: Array) -> float:
+def from_panel(lags_s: Array, errors_s: Array, weights: Array) -> float:
     """A guess from how much the raters' lags differ: the slower a task, the more they do.
 
     The quicker raters are one standard deviation ahead of the panel, and late themselves. Raters who
@@ -27,7 +28,7 @@ def from_panel(lags_s: Array, weights: Array) -> float:
     """
     shares = ratio(weights, weights.sum())
     variance = ratio(shares @ (lags_s - shares @ lags_s) ** 2, 1 - shares @ shares)
-    spread = float(np.sqrt(variance))
+    spread = float(np.sqrt(variance + min(shares @ errors_s**2, UNSEEN_SPREAD_S**2)))
     return min(spread + min(REACTION_PER_SPREAD * spread, REACTION_S), LONGEST_GUESS_S)
 
 

@@ -49,7 +49,11 @@ def fit_panel(corpus: Corpus) -> ConsensusFit:
         denoiser=denoiser,
     )
     return moved(
-        fit, anchor.from_panel(column(raters, "lag_s"), study.pool(b.weights for b in blends)), "panel"
+        fit,
+        anchor.from_panel(
+            column(raters, "lag_s"), column(raters, "lag_error_s"), study.pool(b.weights for b in blends)
+        ),
+        "panel",
     )
 
 

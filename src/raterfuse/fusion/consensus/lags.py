@@ -10,8 +10,13 @@ from raterfuse.ratings import Array
 
 REACH_S = 8.0
 GRID_S = np.linspace(-REACH_S, REACH_S, 321)
-PRIOR_S = 0.7  # the scale of a Student's t prior, with 3 degrees of freedom, on a lag behind the panel
-TIMING_S = 16.0  # seconds of ratings that are worth one independent observation of timing
+BLUR_S = 2.5  # wider than for agreement: a jittery hand hides its timing in sharper slopes
+PRIOR_S = 1.0  # the scale of a Student's t prior, with 3 degrees of freedom, on a lag behind the panel
+TIMING_S = 4.0  # seconds of ratings that are worth one independent observation of timing
+BLOCK_S = 6.0  # slips of timing that are further apart than this count as independent
+SHORT_S = 60.0  # a recording this short shows only half of the variance of its slips
+USUAL_SPREAD_S = 0.4  # the median of a log-normal prior on the standard deviation of a panel's lags
+_SPREADS = np.linspace(-3, 3, 25)  # in standard deviations of that prior, each a factor of e
 
 
 def lagged_products(late: Array, early: Array, rate_hz: float) -> Array:
@@ -38,6 +43,46 @@ def likeliest(sums: Array) -> Array:
     # The 0.98 keeps noiseless raters from an infinite likelihood.
     fit = -0.5 * seconds / TIMING_S * np.log1p(-((0.98 * r) ** 2))
     return GRID_S[np.argmax(fit - 2 * np.log1p((GRID_S / PRIOR_S) ** 2 / 3), axis=1)]
+
+
+def slips(aligned: Moves, weights: Array) -> Array:
+    """(raters, 3): the sharpness of the peak at each rater's lag, the variance of its slope, and seconds."""
+    company, rest = aligned.others(weights, aligned.slopes)
+    own, rest = aligned.slopes * company, rest * company
+    own_bend, rest_bend = (np.diff(slopes) * aligned.rate_hz for slopes in (own, rest))
+    unexplained = own - ratio(dot(own, rest), dot(rest, rest))[:, None] * rest
+    pull = (unexplained[:, 1:] + unexplained[:, :-1]) / 2 * rest_bend
+    # Sums over every window of a block's length: the Newey-West estimate for correlated terms.
+    block = max(1, round(BLOCK_S * aligned.rate_hz))
+    padded = np.zeros((len(pull), pull.shape[1] + 2 * block))
+    padded[:, block:-block] = pull
+    running = padded.cumsum(axis=1)
+    windows = running[:, block:] - running[:, :-block]
+    return np.column_stack(
+        [dot(own_bend, rest_bend), dot(windows, windows) / block, aligned.seconds(company)]
+    )
+
+
+def credible(lags_s: Array, sums: Array) -> tuple[Array, Array]:
+    """The posterior mean and standard deviation of each lag, given its error from the rater's `slips`."""
+    sharpness, variance, seconds = sums.T
+    timed = sharpness > 0
+    mean, variance_left = np.zeros((2, len(lags_s)))
+    if timed.sum() < 2:
+        return mean, variance_left
+    error = (np.sqrt(variance[timed]) / sharpness[timed]) ** 2 * (1 + SHORT_S / seconds[timed])
+    between = (USUAL_SPREAD_S * np.exp(_SPREADS[:, None])) ** 2
+    precision = 1 / (between + error)
+    total = precision.sum(axis=1, keepdims=True)
+    apart = lags_s[timed] - precision @ lags_s[timed, None] / total
+    # The restricted likelihood of each spread, times its prior.
+    log_odds = (
+        (np.log(precision) - precision * apart**2).sum(axis=1) - np.log(total[:, 0]) - _SPREADS**2
+    ) / 2
+    odds = np.exp(log_odds - log_odds.max())
+    belief = odds[:, None] / odds.sum() * between * precision
+    mean[timed], variance_left[timed] = (belief * apart).sum(axis=0), belief.sum(axis=0) * error
+    return mean, np.sqrt(variance_left)
 
 
 @lru_cache(maxsize=16)

@@ -27,6 +27,7 @@ class Moves:
     values: Array  # gaps are bridged; a rater who never moves is all zeros
     presence: Array  # from 0 to 1
     rate_hz: float
+    blur_s: float = SLOPE_S
 
     @classmethod
     def of(cls, clip: Sampled) -> Moves:
@@ -55,7 +56,7 @@ class Moves:
         """The smoothed change into each sample."""
         steps = np.zeros_like(self.values)
         steps[:, 1:] = self.values[:, 1:] - self.values[:, :-1]
-        return _blur(steps, SLOPE_S * self.rate_hz)
+        return _blur(steps, self.blur_s * self.rate_hz)
 
     def seconds(self, presence: Array) -> Array:
         """How much evidence each row of `presence` is. One sample is never worth more than a second."""
@@ -69,7 +70,7 @@ class Moves:
             return self
         shifts = lags_s * self.rate_hz
         presence = self.presence if self.complete else _advance_rows(self.presence, shifts)
-        return Moves(centred(_advance_rows(self.values, shifts), presence), presence, self.rate_hz)
+        return replace(self, values=centred(_advance_rows(self.values, shifts), presence), presence=presence)
 
     def thinned(self) -> Moves:
         """At no more than twice `STUDY_HZ`, by means over blocks of samples."""
@@ -79,7 +80,7 @@ class Moves:
         starts = np.arange(0, self.samples, block)
         sizes = np.diff(starts, append=self.samples)
         values, presence = (np.add.reduceat(a, starts, axis=1) / sizes for a in (self.values, self.presence))
-        return Moves(values, presence, self.rate_hz / block)
+        return replace(self, values=values, presence=presence, rate_hz=self.rate_hz / block)
 
     def shares(self, weights: Array) -> Array:
         """Each rater's part in each sample. The columns sum to 1."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ class Rater:
     """A rater gives about ``level + bias + gain * (gold[t - lag_s] - level)``, give or take `noise`."""
 
     lag_s: float = 0.0  # behind the gold standard
+    lag_error_s: float = 0.0  # its standard error, apart from the lag that all raters share
     gain: float = 1.0  # negative for an inverted rater, 0 for a flat one
     bias: float = 0.0  # in scale units
     noise: float = 0.0  # a standard deviation, in scale units
@@ -67,14 +68,15 @@ def learn(study: Study) -> tuple[list[Rater], float]:
 
     first = study.deal(trust.weight_of(trust.shrunk(sums)[0]))
     weights = [part * active for part, active in zip(first, activity, strict=True)]
-    lag_s, aligned = _align(study, moves, weights)
+    lag_s, lag_error_s = _lags(study, [replace(clip, blur_s=lags.BLUR_S) for clip in moves], weights)
+    aligned = map(Moves.advanced, moves, study.deal(lag_s))
     sums = study.pool(map(trust.moments, aligned, weights))
     shrunk, spread = trust.shrunk(sums)
     agreement = np.tanh(trust.agreement(sums))
-    columns = (column.tolist() for column in (lag_s, agreement, inverted, size, shrunk))
+    columns = (column.tolist() for column in (lag_s, lag_error_s, agreement, inverted, size, shrunk))
     raters = [
-        Rater(lag_s=late, agreement=r, inverted=turned, size=large, trust=z)
-        for late, r, turned, large, z in zip(*columns, strict=True)
+        Rater(lag_s=late, lag_error_s=error, agreement=r, inverted=turned, size=large, trust=z)
+        for late, error, r, turned, large, z in zip(*columns, strict=True)
     ]
     return raters, spread
 
@@ -83,7 +85,7 @@ def _turned(study: Study, moves: list[Moves], inverted: NDArray[np.bool_]) -> li
     return list(map(Moves.scaled, moves, study.deal(np.where(inverted, -1.0, 1.0))))
 
 
-def _align(study: Study, moves: list[Moves], weights: list[Array]) -> tuple[Array, list[Moves]]:
+def _lags(study: Study, moves: list[Moves], weights: list[Array]) -> tuple[Array, Array]:
     total = study.pool(weights)
     # All raters step at once, so each goes only the part of the way that the others will not come.
     step = 1 - ratio(total, study.pool(np.full(len(part), part.sum()) for part in weights))
@@ -92,4 +94,5 @@ def _align(study: Study, moves: list[Moves], weights: list[Array]) -> tuple[Arra
         lag_s = lag_s + step * (lags.likeliest(study.pool(map(lags.timing, moves, aligned, weights))) - lag_s)
         lag_s -= ratio(total @ lag_s, total.sum())
         aligned = list(map(Moves.advanced, moves, study.deal(lag_s)))
-    return lag_s, aligned
+    lag_s, error_s = lags.credible(lag_s, study.pool(map(lags.slips, aligned, weights)))
+    return lag_s - ratio(total @ lag_s, total.sum()), error_s
