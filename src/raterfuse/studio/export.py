@@ -19,7 +19,8 @@ from raterfuse.timegrid import onto
 _EVENTS = """SELECT rater, tool, role, clip, take, number, kind, time, first, second
              FROM tasks JOIN takes ON task = tasks.id JOIN events ON take = takes.id
              WHERE role != 'practice' AND rater = ? ORDER BY tool, role, clip, take, number"""
-_PROGRESS = """SELECT rater, tool, role, clip, done, reached_s, datetime(min(opened_at), 'unixepoch') AS opened_utc,
+_PROGRESS = """SELECT rater, tool, role, clip, done, reached_s,
+                      datetime(min(opened_at), 'unixepoch') AS opened_utc,
                       datetime(active_at, 'unixepoch') AS last_active_utc
                FROM tasks JOIN takes ON task = tasks.id GROUP BY tasks.id ORDER BY rater, min(takes.id)"""
 
@@ -35,7 +36,8 @@ def export(store: Path, folder: Path) -> list[str]:
         names = _folder_names(choices)
         for (tool, dimension), name in zip(choices, names, strict=True):
             for file, table in _tables(db, collected, tool, dimension):
-                write_table(table, draft / name / file)
+                if not table.empty:
+                    write_table(table, draft / name / file)
         progress = pd.read_sql(_PROGRESS, db)
         write_table(progress, draft / "progress.csv")
         # A file a rater: all events together can run to many millions of rows.
@@ -52,12 +54,15 @@ def _folder_names(choices: list[tuple[str, str]]) -> list[str]:
 def _tables(
     db: sqlite3.Connection, collected: Collected, tool: str, dimension: str
 ) -> Iterator[tuple[str, pd.DataFrame]]:
+    clips = [task["clip"] for task in collected.tasks(tool)]
     if collected.tools[tool].gives_traces:
         yield "ratings.csv", _long(collected.corpus(tool, dimension))
     if ranks := companion(collected, tool, dimension, "affectrank"):
-        yield "changes.csv", _changes(db, collected, ranks, dimension)
+        changes = _changes(db, collected, ranks, dimension)
+        yield "changes.csv", changes[changes["clip"].isin(clips)]
     if asked := companion(collected, tool, dimension, "comparisons"):
-        yield "comparisons.csv", pd.DataFrame(collected.answers(asked))
+        answers = pd.DataFrame(collected.answers(asked))
+        yield "comparisons.csv", answers[answers["clip"].isin(clips)]
     if calibration := collected.calibration(tool):
         yield "calibration.csv", _wide(calibration)
 

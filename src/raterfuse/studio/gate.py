@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from raterfuse.studio.protocol import RESEARCHER
 
-# For each link. A page sends at most 17 requests a second, and about 25 at once when it loads.
+# For each link. A page sends at most 25 requests a second, and about 25 at once when it loads.
 _REQUESTS_PER_S, _BURST = 100, 500
 _HEADERS = [
     (

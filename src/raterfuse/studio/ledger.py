@@ -82,8 +82,8 @@ class Ledger:
                 [(take, *event) for take, events in batches for event in events],
             )
             db.executemany(
-                """UPDATE tasks SET heard_s = max(heard_s, ?), reached_s = max(reached_s, ?), done = done OR ?,
-                   revision = revision + 1, active_at = ? WHERE id = ?""",
+                """UPDATE tasks SET heard_s = max(heard_s, ?), reached_s = max(reached_s, ?),
+                   done = done OR ?, revision = revision + 1, active_at = ? WHERE id = ?""",
                 [(*_progress(events), now, self._takes[take].task) for take, events in batches],
             )
 

@@ -36,7 +36,7 @@ def _fused(collected: Collected, dimension: str, clip: str) -> Gold | None:
         if other == dimension and collected.tools[tool].gives_traces:
             corpus = collected.corpus(tool, dimension, only=clip)
             if corpus and corpus[clip].rated.any(axis=0).all():
-                return fuse(corpus)[clip]
+                return fuse(corpus, calibration=collected.calibration(tool))[clip]
     return None
 
 

@@ -119,7 +119,7 @@ def _choose(collected: Collected, tool: str | None, dimension: str | None) -> tu
 
 def _account(collected: Collected, tool: str, dimension: str, dataset: Dataset) -> tuple[str, ...]:
     corpus = dataset.corpus
-    lines = [f"Read {dimension!r} from the tool {tool!r}: {len(corpus)} clips, {len(panel(corpus))} raters."]
+    lines = [f"Read {dimension!r} from the tool {tool!r}: clips {len(corpus)}, raters {len(panel(corpus))}."]
     if unfinished := sum(not task["done"] for task in collected.tasks(tool)):
         lines.append(f"Ratings that are unfinished, and count as far as they got: {unfinished}.")
     for kind, what in (("affectrank", "changes"), ("comparisons", "comparisons")):

@@ -4,7 +4,7 @@
 import { RETRY_MS, request, sleep } from "./api.js";
 
 const EVENTS = "api/events";
-const GAP_MS = 60; // between requests; the events of that time travel together
+const GAP_MS = 40; // between requests; the events of that time travel together
 const MOST_AT_ONCE = 500;
 const UNFIT = 422;
 // A part of the link keeps apart the raters who share a browser, without leaving the link behind.

@@ -12,9 +12,13 @@ export function transport({ player, onKey }, reached, lane) {
   const time = el("span", { class: "time muted" });
   const bar = el("input", {
     type: "range", min: 0, step: "any", value: 0, "aria-label": "Position in the clip",
-    oninput: () => player.seek(bar.valueAsNumber),
+    oninput: () => {
+      player.seek(bar.valueAsNumber);
+      drawnAt = null; // the thumb returns if the seek was cut short
+    },
     onpointerup: () => bar.blur(), // hands the arrow keys back to the tool
   });
+  let drawnAt = null;
 
   // Space never presses the focused button, or it would repeat the rater's last click. Enter does.
   onKey((event) => {
@@ -26,7 +30,8 @@ export function transport({ player, onKey }, reached, lane) {
   function draw() {
     say(play, player.playing ? "Pause" : "Play");
     play.disabled = !player.ready || (!player.playing && player.isEnd(player.time));
-    if (!player.ready) return;
+    if (!player.ready || drawnAt === player.time) return;
+    drawnAt = player.time;
     say(time, `${clock(player.time)} / ${clock(player.duration)}`);
     bar.max = player.duration;
     bar.value = player.time;

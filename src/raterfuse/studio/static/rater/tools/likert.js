@@ -1,6 +1,6 @@
 // Likert keys: listen, rate with the number keys, then replay and revise on a timeline.
 
-import { el } from "../../common/dom.js";
+import { el, set } from "../../common/dom.js";
 import { Pass } from "../pass.js";
 import { transport } from "../transport.js";
 import { Marks } from "./marks.js";
@@ -45,11 +45,11 @@ export function likert(task) {
     bar.draw();
     editor.draw(rating.reached);
     const phase = phases.length - (rating.complete ? 1 : rating.open ? 2 : 3);
-    phases.forEach((item, index) => item.setAttribute("aria-current", index === phase && "step"));
+    phases.forEach((item, index) => set(item, { "aria-current": index === phase && "step" }));
     replay.hidden = !rating.complete;
     buttons.forEach((button, index) => {
       button.disabled = !rating.open;
-      button.setAttribute("aria-pressed", rating.open && levelAt(player.time) === index + 1);
+      set(button, { "aria-pressed": rating.open && levelAt(player.time) === index + 1 });
     });
   }
 
