@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
@@ -25,6 +26,7 @@ _NUMBER = re.compile(r"[-+]?(\d[\d.,' ]*|[.,]\d+)(e[-+]?\d+)?", re.I | re.A)
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.I | re.A)
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+") for mark in (".", ",", "' ")}
 _CLOCK = re.compile(r"(?:0 days )?(-?)(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)", re.A)
+_DATED = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:", re.A)
 _WITH_UNIT = re.compile(rf"([-+]?[\d.,' ]*\d) ?({'|'.join(TIME_UNITS)})\.?", re.I | re.A)
 _INVISIBLE = re.compile("[\x00\u200b\ufeff]")
 
@@ -94,11 +96,17 @@ def split_unit(cell: str) -> tuple[str, float | None]:
 
 
 def clock_time(cell: str) -> float | None:
-    """The seconds of ``mm:ss`` or ``h:mm:ss``, with any fraction.
+    """The seconds of ``mm:ss`` or ``h:mm:ss``, with any fraction, or the Unix time of an ISO date.
 
     >>> clock_time("1:02,5"), clock_time("1:00:00")
     (62.5, 3600.0)
     """
+    if _DATED.match(cell):
+        try:
+            moment = datetime.fromisoformat(cell)
+        except ValueError:
+            return None
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     if not (found := _CLOCK.fullmatch(cell)):
         return None
     sign, hours, minutes, seconds = found.groups()

@@ -228,8 +228,8 @@ def _span(blocks: Sequence[_Block], rate_hz: float) -> tuple[float, int]:
     """The start of a clip's clock, and its samples."""
     first_s = min(block.grid.start_s if block.grid else block.times[0] for block in blocks)
     start_s = math.floor(first_s * rate_hz + 1e-6) / rate_hz
-    for grid in (block.grid for block in blocks):
-        if grid and math.isclose(grid.rate_hz, rate_hz):  # keep its phase, so that nothing is blurred
+    for grid in sorted((block.grid for block in blocks if block.grid), key=lambda grid: grid.start_s):
+        if math.isclose(grid.rate_hz, rate_hz):  # keep its phase, so that nothing is blurred
             start_s = grid.start_s - math.ceil((grid.start_s - first_s) * rate_hz - 1e-6) / rate_hz
             break
     ends = []

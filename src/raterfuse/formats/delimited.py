@@ -18,6 +18,7 @@ import pyarrow.csv
 
 from raterfuse.errors import InputError, require
 from raterfuse.formats import cells
+from raterfuse.formats.account import plural
 from raterfuse.formats.header import HEAD_ROWS, Header, find_header, is_filler, name_columns
 from raterfuse.formats.table import AGAIN, NO_TEXT, Codes
 from raterfuse.formats.vocabulary import is_key
@@ -47,7 +48,8 @@ def read_text(path: Path, encoding: str | None, decimal: str) -> dict[str, Any]:
             notes = (f"Text was read as {used}; if names look wrong, set data.encoding.",)
     require(data[:_HEAD_BYTES].strip(), f"{path} is empty. {AGAIN}")
     require(
-        data[:1000].count(0) < 100, f"{path} is not a table, or is UTF-16 without a byte-order mark. {AGAIN}"
+        4 * data[:40].count(0) < len(data[:40]) and not data.startswith((b"%PDF", b"\x1f")),
+        f"{path} is not a table, or is UTF-16 without a byte-order mark. {AGAIN}",
     )
     head = _lines(data)
     if re.search(r"(?i)[\r\n]@attribute", "".join(head)):
@@ -80,6 +82,11 @@ def read_text(path: Path, encoding: str | None, decimal: str) -> dict[str, Any]:
             f"{path}, line {start + 1}: the rows have {len(columns)} cells but the header has "
             f"{len(header.names)}. Name every column; with decimal commas, separate cells by semicolons."
         )
+    if len(lines) > 10 and _ends_inside_a_number(data, separator):
+        raise InputError(
+            f"{path}, line {lines[-1]}: the file seems cut off inside its last cell. "
+            "Copy it again or, if it is whole, end the line with a line break."
+        )
     return name_columns(path, header, columns, rows) | {"lines": lines, "notes": notes}
 
 
@@ -110,6 +117,21 @@ def _separator(lines: Sequence[str]) -> str:
         len(parts := line.split()) > 1 and sum(map(cells.is_numeric, parts)) > 1 for line in bare[-20:]
     )
     return " " if 2 * spaced >= len(bare[-20:]) else best
+
+
+def _ends_inside_a_number(data: bytes, separator: str) -> bool:
+    """Whether the last line is unfinished, and its last cell has fewer decimals than each of those above."""
+    if data.endswith((b"\n", b"\r")):
+        return False
+    *above, last = (
+        line.rpartition(separator.encode())[2].strip() for line in data[-_HEAD_BYTES:].splitlines()[-11:]
+    )
+    if not all(cells.is_numeric(cell.decode(errors="replace")) for cell in above):
+        return False
+    # A program that drops trailing zeros shows it by varying the decimals, though not always in ten rows.
+    decimals = [len(re.sub(rb"^[^.,]*", b"", cell)) for cell in (*above, last)]
+    padded = any(cell.endswith(b"0") for cell in above) and len(set(decimals[:-1])) == 1
+    return last in (b"", b"-") or last.endswith(b".") or (padded and decimals[-1] < decimals[0])
 
 
 def _is_comment(row: Sequence[str]) -> bool:
@@ -183,7 +205,7 @@ def _body(
             row.text.rstrip().encode()
         )
         raise InputError(
-            f"{path}, line {start + row.number}: {row.text[:40]!r} has {row.actual_columns} cells where the table "
+            f"{path}, line {start + row.number}: {row.text[:40]!r} has {plural(row.actual_columns, 'cell')} where the table "
             f"has {width}. {'The file seems cut off; copy it again, or delete' if last else 'Mend'} the line."
         ) from None
     lines = np.arange(start + 1, start + 1 + body.num_rows + len(skipped), dtype=np.int32)

@@ -56,7 +56,12 @@ def named(folder: Path, names: Collection[str]) -> Path | None:
 
 
 def is_table(path: Path) -> bool:
-    return path.suffix.lower() in tables.SUFFIXES
+    """Whether a file's name, and for a text file its share of digits, suggest a table."""
+    if path.suffix.lower() != ".txt" or not path.is_file():
+        return path.suffix.lower() in tables.SUFFIXES
+    with path.open("rb") as file:
+        start = file.read(20_000).replace(b"\0", b"")
+    return 20 * sum(map(start.count, b"0123456789")) >= len(start)
 
 
 def is_media(path: Path) -> bool:

@@ -23,6 +23,7 @@ class Layout:
     rater: str | None = None
     dimension: str | None = None
     values: list[str] = field(default_factory=list)
+    until: str | None = None  # the end or the duration of each row, beside a start
 
     @property
     def keys(self) -> list[str]:
@@ -35,6 +36,10 @@ def find_layout(table: Table, time: str | None, times: Array, options: Options, 
     layout = Layout(clip=[clip] if clip else [], rater=rater)
     ignored = {table.find(name) for name in options.ignore}
     free = [name for name in table.names if name not in {time, clip, rater, value, *ignored}]
+    if time and {"start", "onset", "begin"} & {*words(time)}:
+        ends = (name for name in free if {"end", "stop", "offset", "duration"} & {*words(name)})
+        layout.until = next(filter(table.is_numeric, ends), None)
+        free = [name for name in free if name != layout.until]
     numeric = [name for name in free if _holds_values(table, name, options)]
     valued = value or next((name for name in numeric if _is_value(name)), None)
 
@@ -55,6 +60,8 @@ def find_layout(table: Table, time: str | None, times: Array, options: Options, 
     rest = [name for name in free if name not in layout.keys and name != (valued or [None, *numeric][-1])]
     needed = probe.needed(layout.keys, rest, numeric)
     numeric = [name for name in numeric if name not in needed]
+    if not numeric and not value:
+        numeric = [name for name in free if name not in needed and table.is_nearly_numeric(name)]
     layout.values = [value] if value else _value_columns(table, numeric, layout, options)
     require(
         layout.values,
@@ -70,6 +77,9 @@ def find_layout(table: Table, time: str | None, times: Array, options: Options, 
             f"Columns were told by their content: {', '.join(f'{r} is {n!r}' for r, n in roles.items() if n)}."
         )
     unused = [name for name in free if name not in layout.keys and name not in layout.values]
+    for name in unused if not (layout.rater or value or options.raters) else ():
+        if name not in numeric and said.noun(name) not in said.BOOKKEEPING and table.is_nearly_numeric(name):
+            table.numbers(name)  # raises, and so names the cell
     account.name("Set aside, columns that are not ratings", *unused)
     return layout
 
@@ -164,6 +174,11 @@ def _value_columns(table: Table, numeric: list[str], layout: Layout, options: Op
     named = [name for name in kept if _is_value(name)]
     if layout.rater and len(kept) > 1 and not chosen & {*kept}:
         return named[:1] if len(named) == 1 else [name for name in kept if said.dimension_in(name)] or kept
+    if len(named) == 1 < len(kept) and not chosen & {*kept} and options.format == "auto":
+        raise InputError(
+            f"{table.source}: is {named[0]!r} the only rating, or is each of {some(kept)} a rater? "
+            f"Give data.value_column={named[0]} or data.format=wide."
+        )
     return kept
 
 

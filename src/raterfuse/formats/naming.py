@@ -96,22 +96,24 @@ def _apply_pattern(traces: Sequence[Trace], pattern: str, folder: str) -> None:
 
 
 def _remainders(traces: Sequence[Trace], known: str, folder: str) -> list[str]:
-    """What each path says besides the clip or the rater that the file itself names."""
-    paths = {}
-    for trace in traces:
-        if (index := (trace.title, trace.origin, getattr(trace, known))) not in paths:
-            parts = (trace.title,) if trace.title and known == "rater" else trace.origin
-            own = known == "clip" or not trace.shares_rows
-            paths[index] = _without(parts, getattr(trace, known)) if own else parts
-    distinct = set(paths.values())
-    common = set.intersection(*map(set, distinct))
-    short = len({path[-1:] for path in distinct}) == len(distinct)
-    names = {
-        path: "_".join(path[-1:] if short else [part for part in path if part not in common] or path)
-        for path in distinct
+    """What each path says besides the `known` name, the clip or the rater, that the file itself gives."""
+    places = [(trace.title,) if trace.title and known == "rater" else trace.origin for trace in traces]
+    inside = defaultdict(set)
+    for place, trace in zip(places, traces, strict=True):
+        inside[place].add(getattr(trace, known))
+    rests = {
+        place: _without(place, *names) if len(names) == 1 < len(inside) else place
+        for place, names in inside.items()
     }
+    distinct = set(rests.values())
+    short = len({rest[-1:] for rest in distinct}) == len(distinct)
+    common = set.intersection(*map(set, distinct)) if known == "clip" else set()
     fallback = folder if known == "rater" else "rater"
-    return [names[paths[trace.title, trace.origin, getattr(trace, known)]] or fallback for trace in traces]
+    names = {
+        rest: "_".join(rest[-1:] if short else [p for p in rest if p not in common] or rest)
+        for rest in distinct
+    }
+    return [names[rests[place]] or fallback for place in places]
 
 
 def _without(parts: Sequence[str], name: str) -> tuple[str, ...]:

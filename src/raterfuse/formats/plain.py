@@ -8,7 +8,7 @@ from raterfuse.errors import InputError
 from raterfuse.formats import timing
 from raterfuse.formats import vocabulary as said
 from raterfuse.formats.account import Account
-from raterfuse.formats.cells import folded, is_missing, key
+from raterfuse.formats.cells import TIME_UNITS, folded, is_missing, key
 from raterfuse.formats.layout import Layout, find_layout
 from raterfuse.formats.options import Options
 from raterfuse.formats.table import Codes, Table
@@ -17,58 +17,87 @@ from raterfuse.ratings import Array
 
 
 def read(table: Table, options: Options, account: Account) -> list[Trace]:
+    table = timing.with_minutes_joined(table)
     time = timing.time_column(table, options)
-    times, stated = table.times(time) if time else (np.zeros(len(table)), False)
-    if time and (untimed := np.isnan(times)).any():
+    raw, stated = table.times(time) if time else (np.arange(len(table), dtype=float), False)
+    if time and (untimed := np.isnan(raw)).any():
         table = _without_untimed(table, time, untimed, account)
-        times, stated = table.times(time)
-        timing.require_times(table, time, times)
-    layout = find_layout(table, time, times if time else np.arange(len(table), dtype=float), options, account)
+        raw, stated = table.times(time)
+        timing.require_times(table, time, raw)
+    layout = find_layout(table, time, raw, options, account)
     labels = {name: _labels(table, name, account) for name in layout.keys}
     groups = grouped([codes for codes, _ in labels.values()], len(table))
-    if time:
-        times = timing.in_seconds(table, time, times, stated, [rows for _, rows in groups], options, account)
-    else:
-        for _, rows in groups:
-            times[rows] = np.arange(len(times[rows])) / (options.source_hz or 1.0)
+    times = (
+        timing.in_seconds(table, time, raw, stated, [rows for _, rows in groups], options, account)
+        if time
+        else None
+    )
+    lengths = _lengths(table, layout.until, raw, times)
     columns = [_values(table, name, options) for name in layout.values]
     values = columns[0][None] if len(columns) == 1 else np.array(columns)
     summed = [said.noun(name) in said.CHANGE for name in layout.values] == [True] and _are_steps(values)
     roles = _roles(layout, options)
-    # A wide file is called by its own name, which its audio is likely to share.
-    by_file = (
-        len(roles) > 1 and roles[0][0] and len(groups) == 1 and [key(n) for n in layout.clip] != ["clip"]
-    )
-
-    if by_file:
+    wide = len(roles) > 1 and bool(roles[0][0])
+    if wide and len(groups) == 1 and [key(name) for name in layout.clip] != ["clip"]:
+        # The file's own name is the clip's, since the recording is likely to share it.
         account.name("Set aside, columns that are not ratings", *layout.clip)
+        layout.clip = []
 
     traces, shared, source = [], np.empty(0), table.source
     for first, rows in groups:
-        own, block = times[rows], values[:, rows] if isinstance(rows, slice) else values.take(rows, axis=1)
+        block = values[:, rows] if isinstance(rows, slice) else values.take(rows, axis=1)
+        own = np.arange(block.shape[1]) / (options.source_hz or 1.0) if times is None else times[rows]
+        spans = lengths is not None and np.ptp(lengths[rows]) > 1e-6  # equal ones are plain samples
         if summed:
-            order = np.argsort(own, kind="stable")
-            last = np.append(np.diff(own[order]) > 0, True)
-            own, block = own[order][last], np.nancumsum(block[:, order], axis=1)[:, last]
-        if len(own) != len(shared) or not (own == shared).all():
+            own, block = _running_sums(own, block)
+        elif spans and lengths is not None:
+            own, block = _with_gaps(own, block, lengths[rows])
+        if not np.array_equal(own, shared):
             own, block = in_order(table, rows, own, block, account)
             shared = shared if np.array_equal(own, shared) else own
         named = {name: names[codes[first]] for name, (codes, names) in labels.items()}
-        for name, (rater, dimension), trace in zip(layout.values, roles, block, strict=True):
-            traces.append(
-                Trace(
-                    times=shared,
-                    values=trace,
-                    source=source,
-                    clip="" if by_file else "_".join(named[part] for part in layout.clip),
-                    rater=named[layout.rater] if layout.rater else rater,
-                    dimension=named[layout.dimension] if layout.dimension else dimension,
-                    column=name,
-                    events=summed,
-                    shares_rows=len(roles) > 1,
-                )
+        traces += [
+            Trace(
+                times=shared,
+                values=trace,
+                source=source,
+                clip="_".join(named[part] for part in layout.clip),
+                rater=named[layout.rater] if layout.rater else rater,
+                dimension=named[layout.dimension] if layout.dimension else dimension,
+                column=name,
+                events=summed or bool(spans),
+                shares_rows=len(roles) > 1,
             )
+            for name, (rater, dimension), trace in zip(layout.values, roles, block, strict=True)
+        ]
     return traces
+
+
+def _lengths(table: Table, until: str | None, raw: Array, times: Array | None) -> Array | None:
+    """How long each row lasts, in seconds, where a column gives its end or its duration."""
+    if until is None or times is None:
+        return None
+    given = table.times(until)[0]
+    timing.require_times(table, until, given)
+    row = int(raw.argmax())
+    unit = TIME_UNITS.get(key(until).removeprefix("duration")) or (times[row] / raw[row] if raw[row] else 1.0)
+    lengths: Array = (given if "duration" in key(until) else given - raw) * unit
+    timing.require_plausible(table, until, times + lengths)
+    return lengths
+
+
+def _with_gaps(times: Array, values: Array, lengths: Array) -> tuple[Array, Array]:
+    """Rows that last for a while, in order, with an empty row wherever none follows at once."""
+    order = np.argsort(times, kind="stable")
+    times, ends = times[order], (times + lengths)[order]
+    before = np.flatnonzero((ends < np.append(times[1:], np.inf) - 1e-6) & (ends > times)) + 1
+    return np.insert(times, before, ends[before - 1]), np.insert(values[:, order], before, np.nan, axis=1)
+
+
+def _running_sums(times: Array, steps: Array) -> tuple[Array, Array]:
+    order = np.argsort(times, kind="stable")
+    last = np.append(np.diff(times[order]) > 0, True)
+    return times[order][last], np.nancumsum(steps[:, order], axis=1)[:, last]
 
 
 def _roles(layout: Layout, options: Options) -> list[tuple[str, str]]:

@@ -15,6 +15,7 @@ from raterfuse.timegrid import resample
 _WIDTH, _HEIGHT = 880, 260  # of the area inside the axes, in pixels
 _FINE = 4  # paths have whole coordinates, in these parts of a pixel
 _NAMED = 8  # a larger panel is drawn in grey
+_NOT_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
 
 
 def write_plots(corpus: Corpus, golds: Mapping[str, Gold], method: str, folder: Path) -> None:
@@ -24,13 +25,10 @@ def write_plots(corpus: Corpus, golds: Mapping[str, Gold], method: str, folder: 
     )
     folder.mkdir(parents=True, exist_ok=True)
     for name, stem in file_names(golds).items():
-        text = template.render(_drawing(corpus[name], golds[name]), title=name, method=method)
-        legal = (
-            re.sub("[\x00-\x08\x0b-\x1f\ufffe\uffff]", "", text)
-            if not name.isprintable() or not all(map(str.isprintable, corpus[name].raters))
-            else text
+        text = template.render(
+            _drawing(corpus[name], golds[name]), title=_NOT_XML.sub("", name), method=method
         )
-        (folder / f"{stem}.svg").write_text(legal, encoding="utf-8", errors="replace")
+        (folder / f"{stem}.svg").write_text(text, encoding="utf-8", errors="replace")
 
 
 def _drawing(clip: Ratings, gold: Gold) -> dict[str, object]:
@@ -52,7 +50,9 @@ def _drawing(clip: Ratings, gold: Gold) -> dict[str, object]:
         "height": _HEIGHT,
         "fine": _FINE,
         "named": raters <= _NAMED,
-        "raters": [(name, _line(x, row)) for name, row in zip(clip.raters, y, strict=False)],
+        "raters": [
+            (_NOT_XML.sub("", name), _line(x, row)) for name, row in zip(clip.raters, y, strict=False)
+        ],
         "gold": _line(x, y[raters]),
         "band": _area(x, y[-2], y[-1]) if band else "",
         "x_ticks": [

@@ -17,6 +17,7 @@ from raterfuse.formats.options import Options
 from raterfuse.formats.table import Table
 from raterfuse.formats.tables import read_tables
 from raterfuse.formats.traces import Trace
+from raterfuse.formats.vocabulary import time_rank
 from raterfuse.ratings import Corpus, Ratings, panel
 
 _TOOLS = {"pagan": pagan, "carma": carma, "darma": carma, "observer": observer}
@@ -107,7 +108,13 @@ def _tables(path: Path, options: Options, account: Account) -> list[Table]:
     tables = read_tables(path, sheet=options.sheet, encoding=options.encoding, decimal=options.decimal)
     account.note(*(note for table in tables for note in table.notes))
     ignored = set(map(folded, options.ignore))
-    return [table for table in tables if folded(table.sheet or "") not in ignored]
+    tables = [table for table in tables if folded(table.sheet or "") not in ignored]
+    timed = [
+        table for table in tables if any(map(time_rank, table.names)) or table.find(options.time_column or "")
+    ]
+    if timed:
+        account.name("Set aside, sheets with no times", *(str(t.sheet) for t in tables if t not in timed))
+    return timed or tables
 
 
 def _reader(table: Table, options: Options) -> Callable[[Table, Options, Account], list[Trace]]:
@@ -190,7 +197,7 @@ def _screen(traces: Sequence[Trace], options: Options, account: Account) -> tupl
         if coded.any() or outside.any():
             trace.values = np.where(coded | outside, np.nan, trace.values)
     if not scale and traces:
-        _refuse_codes(traces)
+        _refuse_strays(traces)
     return scale
 
 
@@ -210,22 +217,24 @@ def _refuse_slips(traces: Sequence[Trace]) -> None:
                 )
 
 
-def _refuse_codes(traces: Sequence[Trace]) -> None:
-    """A lone -99 far from every other value is a statistics package's "missing", and would wreck a mean."""
+def _refuse_strays(traces: Sequence[Trace]) -> None:
+    """A -99 far from every other value means "missing", and a 33 among levels 1 to 5 is a slip of the finger."""
     values = np.concatenate([trace.values for trace in traces])
-    for code in (np.fmin.reduce(values), np.fmax.reduce(values)):
-        huge = abs(code) > 1e100  # its square would overflow
-        if not huge and code not in _MISSING_CODES:
-            continue
-        rest = values[~np.isin(values, _MISSING_CODES) & ~np.isnan(values)]
-        if huge or (
-            len(rest) > 5 and 0 < 1.9 * np.ptp(rest) < np.abs(rest - code).min() and np.ptp(rest) >= 1
+    spread = values[:: len(values) // 1000 + 1]
+    levels = len(values) >= 50 and not np.nan_to_num(spread % 1).any() and len(np.unique(spread)) <= 12
+    for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):
+        stray = abs(extreme) > 1e100  # its square would overflow
+        if extreme in _MISSING_CODES or (
+            levels and abs(extreme) > 10 and np.count_nonzero(values == extreme) <= 2
         ):
-            trace = next(trace for trace in traces if code in trace.values)
-            at_s = trace.times[(trace.values == code).argmax()]
+            rest = values[~np.isin(values, (extreme, *_MISSING_CODES)) & ~np.isnan(values)]
+            stray |= len(rest) > 5 and 1.9 <= 1.9 * np.ptp(rest) < np.abs(rest - extreme).min()
+        if stray:
+            trace = next(trace for trace in traces if extreme in trace.values)
             raise InputError(
-                f"{trace.source}: rater {trace.rater!r} has {code:g} at {at_s:g} s, far from all other values. If it "
-                f"means not rated, give data.missing=[{code:g}]; if it is a rating, give data.scale=[lowest,highest]."
+                f"{trace.source}: rater {trace.rater!r} has {extreme:g} at "
+                f"{trace.times[(trace.values == extreme).argmax()]:g} s, far from all other values. Correct it, "
+                f"give data.missing=[{extreme:g}] to leave it out, or state data.scale=[lowest,highest]."
             )
 
 

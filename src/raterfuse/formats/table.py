@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -22,6 +23,7 @@ Codes: TypeAlias = NDArray[np.integer[Any]]
 AGAIN = "Save or export it again."
 NO_TEXT = pa.scalar(None, pa.string())
 
+_SPOILT = re.compile(r"\s*-?\d{1,3}([.,]\d+)?($|[ %]|\. |[-.][A-Z][a-z]{2}$)")
 _SAMPLE = 60  # cells of a column that decide whether it holds numbers
 _BLANKS = pa.array(sorted(cells.BLANKS))
 
@@ -82,6 +84,13 @@ class Table:
         """Whether the column is meant to hold numbers, though some cells may be bad. An empty one is."""
         sample = self._sample(name)
         return 3 * sum(map(cells.is_numeric, sample)) >= len(sample)
+
+    def is_nearly_numeric(self, name: str) -> bool:
+        """Whether a column of text is like numbers gone wrong: "3 - high", "40%", or Excel's "01. Mai"."""
+        sample = self._sample(name)
+        return (
+            2 * sum(bool(_SPOILT.match(cell)) for cell in sample) > len(sample) >= min(len(self), _SAMPLE) / 3
+        )
 
     def labels(self, name: str) -> tuple[Codes, list[str]]:
         """The column's distinct names in natural order, and each row's index among them."""

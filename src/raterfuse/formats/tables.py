@@ -56,6 +56,10 @@ def _parquet(path: Path) -> dict[str, Any]:
             body = file.read(use_threads=False)
         names = [name for name in body.column_names if not name.startswith("__index_level_")]
         columns = [_plain(body[name]) for name in names]
+        for index in (body.schema.pandas_metadata or {}).get("index_columns", ()):
+            if isinstance(index, dict) and index["name"]:  # pandas stores an even index as a rule
+                names.append(index["name"])
+                columns.append(pa.array(index["start"] + index["step"] * np.arange(body.num_rows)))
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path} is cut off, or is no flat Parquet table ({error}). {AGAIN}") from None
     header = Header([cells.label(name) for name in names], [], 0, 0)

@@ -1,13 +1,15 @@
 """Which column holds the time, and in what unit."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from raterfuse.errors import InputError
 from raterfuse.formats import vocabulary
 from raterfuse.formats.account import Account
-from raterfuse.formats.cells import TIME_UNITS
+from raterfuse.formats.cells import TIME_UNITS, key
 from raterfuse.formats.options import Options
 from raterfuse.formats.table import Table
 from raterfuse.formats.traces import Rows
@@ -18,6 +20,18 @@ MAX_HOURS = 24
 _UNIX_TIME = 1e8  # no clip is this long, in any unit
 
 
+def with_minutes_joined(table: Table) -> Table:
+    """A column of minutes and one of the seconds within them, as one column of seconds."""
+    minutes, seconds = table.find("minute", "minutes", "min"), table.find("second", "seconds", "sec")
+    if not (minutes and seconds and table.is_numeric(minutes) and table.is_numeric(seconds)):
+        return table
+    whole, within = table.numbers(minutes), table.numbers(seconds)
+    if (whole % 1 > 0).any() or (within >= 60).any() or table.find("time"):
+        return table
+    columns = table.columns | {seconds: pa.array(60 * whole + within)}
+    return replace(table, columns={name: column for name, column in columns.items() if name != minutes})
+
+
 def time_column(table: Table, options: Options) -> str | None:
     """The column of times. None means that the rows are samples at `options.source_hz`."""
     if options.time_column:
@@ -26,7 +40,16 @@ def time_column(table: Table, options: Options) -> str | None:
     if len(named) > 1:
         named = [name for name in named if table.is_numeric(name) and not _is_unix(table, name)] or named
     if named:
-        return max(named, key=lambda name: (vocabulary.time_rank(name), -len(name)))
+        best = max(map(vocabulary.time_rank, named))
+        first, *rivals = sorted((name for name in named if vocabulary.time_rank(name) == best), key=len)
+        for rival in rivals if key(first) not in vocabulary.TIME else ():
+            alike = vocabulary.time_unit(rival) == vocabulary.time_unit(first) and table.is_numeric(rival)
+            if alike and not np.array_equal(table.times(first)[0], table.times(rival)[0], equal_nan=True):
+                raise InputError(
+                    f"{table.source}: {first!r} and {rival!r} hold different times. Name the one that counts "
+                    "with data.time_column, or give each rater a file."
+                )
+        return first
     if options.source_hz:
         return None
     rising = [name for name in table.names if _rises_evenly(table, name)]
@@ -60,12 +83,23 @@ def in_seconds(
     step = float(np.median(steps)) if len(steps) else 0.0
     if stated:
         unit = _clock_unit(table, name, raw, step, options)
+    elif options.time_unit == "mm:ss":  # typed as 1.30
+        raw, unit = np.trunc(raw) * 60 + (raw % 1 * 100).round(6), 1.0
+    elif options.time_unit == "auto" and _like_minutes(max(probes, key=len)):
+        raise InputError(
+            f"{table.source}: no time in {name!r} has a fraction over .59, as if 1.30 meant 1:30. "
+            "If so give data.time_unit=mm:ss, and if not data.time_unit=s or min."
+        )
     else:
         unit = _unit(table, name, step, step * max(map(len, probes)), options, account)
     times = raw * unit if unit >= 1 else raw / round(1 / unit, 9)  # 300 / 1000 is nearer to 0.3
     if options.time_zero == "first":
         for rows in traces:
-            times[rows] -= times[rows].min()
+            times[rows] = (times[rows] - times[rows].min()).round(6)
+    elif min(probe[0] for probe in probes) * unit > 3600:
+        account.note(
+            "Times start over an hour into the clip. If they are times of day, give data.time_zero=first."
+        )
     require_plausible(table, name, times)
     return times
 
@@ -94,8 +128,6 @@ def _unit(table: Table, name: str, step: float, span: float, options: Options, a
                 f"{table.source}: {name!r} counts frames. Give the frames a second as data.source_hz."
             )
         return 1 / options.source_hz
-    if options.time_unit == "mm:ss":
-        raise InputError(f"{table.source}: {name!r} holds plain numbers, so leave out data.time_unit=mm:ss.")
     if options.time_unit != "auto":
         return TIME_UNITS[options.time_unit]
     if unit := vocabulary.time_unit(name) or vocabulary.time_unit(table.units.get(name, "")):
@@ -115,7 +147,16 @@ def _unit(table: Table, name: str, step: float, span: float, options: Options, a
 
 def _clock_unit(table: Table, name: str, raw: Array, step: float, options: Options) -> float:
     """Excel takes a typed 01:30 for half past one, and saves it as 01:30:00."""
-    if table.cell(name, int(raw.argmax())).count(":") < 2 or not step or (raw % 60).any():
+    if table.cell(name, int(raw.argmax())).count(":") < 2 or not step:
+        return 1.0
+    last = np.unique(raw % 60)
+    frames = len(last) >= 10 and last[-1] < 30 and np.ptp(raw) > 120
+    if options.time_unit == "auto" and (frames or last.tolist() == [0, 50]):
+        raise InputError(
+            f"{table.source}: the times in {name!r} seem to end in frames or hundredths, not seconds. "
+            "Write them as mm:ss.ff, or if they are h:mm:ss give data.time_unit=s."
+        )
+    if last.any():
         return 1.0
     if options.time_unit == "auto":
         raise InputError(
@@ -123,6 +164,14 @@ def _clock_unit(table: Table, name: str, raw: Array, step: float, options: Optio
             "for hours and minutes. If so give data.time_unit=mm:ss, and if not data.time_unit=s."
         )
     return 1 / 60 if options.time_unit == "mm:ss" else 1.0
+
+
+def _like_minutes(times: Array) -> bool:
+    hundredths = (times % 1 * 100).round(6)
+    kinds = np.unique(hundredths)
+    if times[-1] < 1.2 or kinds[-1] >= 60 or (kinds % 1).any():
+        return False
+    return len(kinds) >= 15 or (len(kinds) >= 3 and np.ptp(np.diff(np.trunc(times) * 60 + hundredths)) < 1e-6)
 
 
 def _is_unix(table: Table, name: str) -> bool:
@@ -134,9 +183,10 @@ def _rises_evenly(table: Table, name: str) -> bool:
     """Whether a column with no telling name behaves as a clock does, and is no mere row number."""
     if not table.is_numeric(name) or vocabulary.noun(name) in vocabulary.BOOKKEEPING:
         return False
-    steps = np.diff(table.times(name)[0])
+    times = table.times(name)[0]
+    steps = np.diff(times)
     steps = steps[steps != 0]  # a long table may list every rater for one time
-    if len(steps) < 2:
+    if len(steps) < 2 or times[0] > 2 * np.median(steps):
         return False
     headless = len(table.unnamed) == len(table.names) > 1
     if name in table.unnamed and (steps == 1).all() and not headless:

@@ -83,7 +83,8 @@ def in_order(table: Table, rows: Rows, times: Array, values: Array, account: Acc
     doubled = differs.sum() > max(1, distinct / 4) and (len(restarts) or _even(np.unique(times)))
     rerun = spans > 1.5 * np.ptp(times) and len(repeats) < len(times) / 10
     if doubled or (rerun and not _even(np.unique(times))):
-        row = np.arange(len(table))[rows][order[repeats[differs.argmax()] + 1] if doubled else restarts[0]]
+        index = order[repeats[differs.argmax()] + 1] if doubled else restarts[0]
+        row = np.arange(len(table))[rows].take(index, mode="clip")
         raise InputError(
             f"{table.place(row)}: this time already has another value, as if several clips, raters or passes "
             "were listed under one name. Name their columns with data.clip_column and data.rater_column, "

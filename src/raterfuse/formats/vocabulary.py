@@ -111,7 +111,13 @@ def time_rank(name: str) -> int:
         return 5
     if parts & _NOT_WHEN:
         return 0
-    if parts & (TIME - {"t"}) or (parts - {"in", *TIME_UNITS}) in ({"t"}, {"onset"}, {"start"}, {"elapsed"}):
+    if parts & (TIME - {"t"}) or (parts - {"in", *TIME_UNITS}) in (
+        {"t"},
+        {"onset"},
+        {"start"},
+        {"begin"},
+        {"elapsed"},
+    ):
         return 5 if parts & _MEDIA else 2 if parts & _WALL else 4
     if key(name) in TIME_UNITS:
         return 3 if len(key(name)) > 3 or key(name) in ("sec", "ms") else 0  # S and Min may be raters

@@ -41,7 +41,9 @@ def read_workbook(path: Path, wanted: str | None) -> list[dict[str, Any]]:
             raise InputError(f"{path}: {unknown('sheet', wanted, book.sheet_names)}")
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         grids = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False, preserve_errors=True
+            )
             for name in ([wanted] if wanted else shown)
         }
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
