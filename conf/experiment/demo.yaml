@@ -5,9 +5,9 @@ defaults:
 
 evaluation:
   lstm:
-    seeds: 3
+    seeds: 10
 
 grids:
   - fusion=consensus
-  - fusion=em fusion.w_d=4,6
+  - fusion=em fusion.w_d=6 fusion.w_a=0,1,2
   - fusion=mean features=shuffled
