@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 
 import raterfuse as rf
-from benchmarks.harness import CLIP_S, RATERFUSE, VERBIO_CLIPS, Row, best_of, command, real_data
-from raterfuse.agreement.krippendorff import LEVELS
+from benchmarks.harness import CLIP_S, RATERFUSE, VERBIO_CLIPS, Row, best_of, command, python, real_data
+from raterfuse.agreement.krippendorff import LEVELS, Interval
+from raterfuse.agreement.summary import estimate
 from raterfuse.ratings import Array
 from raterfuse.simulation import SimulatedRater, simulate, wander
 
 Work = Callable[[], object]
-PANELS = 400
+PANELS = 1000
 
 
 def panels() -> dict[str, Array]:
@@ -83,15 +84,45 @@ def million_values() -> Iterator[Row]:
         yield Row(what, peak / values.nbytes, "x", f"{seconds:.3f} s", at_most=10)
 
 
-def honesty() -> Iterator[Row]:
+def likert_panel(width_s: float, shared: float, rng: np.random.Generator, samples: int = CLIP_S) -> Array:
+    """Four simulated raters, who see one trace with the weight `shared` and each their own beside it."""
+    own = np.array([wander(samples, width_s, rng) for _ in range(4)])
+    return np.rint(3 + shared * wander(samples, width_s, rng) + 0.7 * own).clip(1, 5)
+
+
+def false_claims() -> Iterator[Row]:
     rng = np.random.default_rng(0)
-    claims = []
-    for seed in range(PANELS):
-        unrelated = [SimulatedRater().rate(3 + wander(CLIP_S, 8.0, rng), 1.0, rng) for _ in range(4)]
-        found = rf.measure_agreement(rf.Ratings(unrelated, rate_hz=1.0), draws=99, seed=seed)
-        claims.append(found.overall["spearman"].beyond_chance)
-    what = f"Panels of independent simulated raters said to agree, of {PANELS}"
-    yield Row(what, 100 * float(np.mean(claims)), "%", at_least=2.5, at_most=7.5)
+    kinds: dict[str, tuple[Callable[[], list[Array]], int]] = {
+        "one Likert clip": (lambda: [likert_panel(8, 0, rng)], PANELS),
+        "ten Likert clips": (lambda: [likert_panel(8, 0, rng) for _ in range(10)], PANELS // 2),
+        "one clip of random walks": (lambda: [rng.normal(size=(4, CLIP_S)).cumsum(axis=1)], PANELS),
+    }
+    for kind, (clips, count) in kinds.items():
+        corpora = ({str(i): rf.Ratings(v, rate_hz=1.0) for i, v in enumerate(clips())} for _ in range(count))
+        found = [rf.measure_agreement(corpus, seed=seed).overall for seed, corpus in enumerate(corpora)]
+        share = 100 * float(np.mean([each["spearman"].beyond_chance for each in found]))
+        limits = {} if "walks" in kind else {"at_least": 2.5, "at_most": 7.5}
+        yield Row(
+            f"Independent simulated raters said to agree, {kind}", share, "%", f"{count} panels", **limits
+        )
+
+
+def coverage() -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    for width_s in (3, 12):
+        true = rf.krippendorff_alpha(likert_panel(width_s, 0.7, rng, 1_000_000))
+        found = [estimate(Interval(likert_panel(width_s, 0.7, rng)), rng) for _ in range(PANELS)]
+        share = 100 * float(np.mean([each.lower <= true <= each.upper for each in found]))
+        what = f"95% intervals that hold the true alpha, one clip smoothed over {width_s} s"
+        yield Row(what, share, "%", f"{PANELS} panels")
+
+
+def write_corpus(clips: int, path: str) -> None:
+    tables = {
+        name: pd.DataFrame(clip.values.T, pd.Index(clip.times, name="time"), clip.raters).stack()
+        for name, clip in simulate(clips, CLIP_S)[0].items()
+    }
+    pd.concat(tables, names=["clip", "time", "rater"]).rename("value").to_csv(path)
 
 
 def whole_command() -> Iterator[Row]:
@@ -103,11 +134,8 @@ def whole_command() -> Iterator[Row]:
             ("ten times that", 10 * VERBIO_CLIPS),
         ):
             inputs[label] = folder / f"{clips}.csv"
-            tables = {
-                name: pd.DataFrame(clip.values.T, pd.Index(clip.times, name="time"), clip.raters).stack()
-                for name, clip in simulate(clips, CLIP_S)[0].items()
-            }
-            pd.concat(tables, names=["clip", "time", "rater"]).rename("value").to_csv(inputs[label])
+            # In a process of its own: a child's peak memory is counted from that of its parent.
+            python(f"from {__name__} import write_corpus; write_corpus({clips}, {str(inputs[label])!r})")
         if data := real_data():
             inputs |= {
                 path: data / path for path in ("pitch/ratings.csv", "films/valence.csv", "tension/ratings")
@@ -118,8 +146,8 @@ def whole_command() -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
-    # The commands come first: a child's peak memory starts from its parent's, which the peers inflate.
-    yield from whole_command()
+    yield from whole_command()  # first, while this process is small
     yield from against_peers()
     yield from million_values()
-    yield from honesty()
+    yield from false_claims()
+    yield from coverage()

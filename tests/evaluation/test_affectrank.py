@@ -120,6 +120,17 @@ def test_spreads_and_tests_are_over_clips():
     assert tests["statistic"]["Kendall"] > 0.1
 
 
+def test_a_crowd_in_which_nobody_rates_twice_has_the_alpha_of_a_fixed_panel():
+    fixed = simulate(80, 20)[0]
+    crowd = {
+        name: replace(clip, raters=tuple(name + rater for rater in clip.raters))
+        for name, clip in fixed.items()
+    }
+    few, many = (AffectRank(window_s=3).analyse(Dataset(name="simulated", corpus=c)) for c in (fixed, crowd))
+    assert many.metrics["ranked"] == pytest.approx(few.metrics["ranked"])
+    assert many.tables["pairs"].empty and "cronbach" not in many.metrics
+
+
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_flat_raters_a_tiny_clip_and_a_lone_rater_give_no_value_and_no_error():
     corpus = {

@@ -82,6 +82,7 @@ def test_clips_to_rate_again_come_first_with_their_reason():
     ]
     # One rater's reliability is 0.5, so 0.85 takes six.
     assert clips["more_raters"][["noisy", "clip01", "clip02"]].tolist() == [3, 0, 0]
+    assert clips["more_raters"][:3].isna().all()
 
 
 def test_the_curve_passes_through_the_panels_own_reliability(faulty):

@@ -145,8 +145,9 @@ class Ratio(Nominal):
     lowest = 0.0
 
     def distance(self, a: Array, b: Array) -> Array:
-        share = (a - b) / np.maximum(a + b, 1e-300)
-        return share * share
+        share = a - b
+        share /= a + (b + 1e-300)  # two zeros are no distance apart
+        return np.square(share, out=share)
 
     def compared(self, places: NDArray[Any]) -> Array:
         return np.concatenate(([0.0], self.levels)).take(places)

@@ -54,22 +54,26 @@ def resampled(statistic: Statistic, draws: int, rng: np.random.Generator) -> Arr
         statistic.of(tuple(np.tensordot(weights[batch], part, 1) for part in sums))
         for batch in batches(draws, raters * raters)
     ]
-    return _errors(np.concatenate(results, axis=1), BLOCKS)
+    whole = statistic.of(tuple(part.sum(axis=0) for part in sums))
+    return _widened(np.concatenate(results, axis=1) - whole[:, None], BLOCKS)
 
 
 def resampled_mean(values: Array, draws: int, rng: np.random.Generator) -> Array:
     """Errors of the mean of independent `values`, such as one for each clip."""
-    return _errors(_weights(len(values), draws, rng) @ values / len(values), len(values))
+    return _widened(_weights(len(values), draws, rng) @ values / len(values) - values.mean(), len(values))
 
 
-def quantiles(draws: Array, shares: tuple[float, ...]) -> Array:
-    """Quantiles along the last axis, of the draws that are defined. They come first in the result."""
-    if np.isfinite(draws).all():
-        return np.quantile(draws, shares, axis=-1)
-    if draws.ndim > 1:
-        return np.stack([quantiles(row, shares) for row in draws], axis=-1)
-    defined = draws[np.isfinite(draws)]
-    return quantiles(defined, shares) if defined.size else np.full(len(shares), np.nan)
+def quantile(draws: Array, share: float) -> float:
+    """A quantile of the draws that are defined.
+
+    >>> quantile(np.array([0.0, 4.0, np.nan]), 0.25)
+    1.0
+    """
+    # Not np.nanquantile, which takes ten times as long, and is wanted three times for each clip.
+    ordered = np.sort(draws[np.isfinite(draws)])
+    if not ordered.size:
+        return np.nan
+    return float(np.interp(share * (len(ordered) - 1), np.arange(len(ordered)), ordered))
 
 
 def p_value(value: float, by_chance: Array) -> float:
@@ -87,12 +91,11 @@ def _weights(blocks: int, draws: int, rng: np.random.Generator) -> Array:
     return rng.multinomial(blocks, np.full(blocks, 1 / blocks), draws).astype(np.float64)
 
 
-def _errors(replicates: Array, blocks: int) -> Array:
+def _widened(errors: Array, blocks: int) -> Array:
     """A bootstrap of few blocks is too narrow. This widens it as Student's t widens the normal interval."""
     from scipy.special import ndtri, stdtrit
 
-    widening = np.sqrt(blocks / (blocks - 1)) * stdtrit(blocks - 1, 0.975) / ndtri(0.975)
-    return widening * (replicates - quantiles(replicates, (0.5,))[0][..., None])
+    return errors * np.sqrt(blocks / (blocks - 1)) * stdtrit(blocks - 1, 0.975) / ndtri(0.975)
 
 
 def batches(count: int, size: int) -> list[slice]:

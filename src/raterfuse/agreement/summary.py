@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from raterfuse.agreement.correlation import Concordance, Spearman
 from raterfuse.agreement.differential import MARGIN, Differential
 from raterfuse.agreement.icc import STEPPED_UP, Intraclass, spearman_brown
 from raterfuse.agreement.krippendorff import LEVELS
-from raterfuse.agreement.resampling import BLOCKS, p_value, quantiles, resampled, resampled_mean, shifted
+from raterfuse.agreement.resampling import BLOCKS, p_value, quantile, resampled, resampled_mean, shifted
 from raterfuse.agreement.statistic import Statistic
 from raterfuse.errors import require
 from raterfuse.ratings import Array, Corpus, Ratings
@@ -33,6 +34,8 @@ STATISTICS = {
 DRAWS, MAX_DRAWS = 199, 10_000
 SIGNIFICANCE = 0.05
 MAX_RATERS = 1000  # on one clip: time and memory grow with the number of pairs
+
+Progress: TypeAlias = Callable[[float], object]  # is told each share of the work as it is done
 
 _OF_THE_MEAN = STEPPED_UP | {"cronbach": "icc_3_1"}
 _FEWEST_SHIFTS = 19
@@ -88,7 +91,7 @@ def measure_agreement(
     *,
     draws: int = DRAWS,
     seed: int = 0,
-    progress: Callable[[Iterable[str]], Iterable[str]] = iter,
+    progress: Progress | None = None,
 ) -> Agreement:
     """Every statistic, computed within each clip and averaged over the clips.
 
@@ -113,13 +116,15 @@ def measure_agreement(
     margin, signed = MARGIN * span_of(corpus), any((clip.values < 0).any() for clip in corpus.values())
 
     clips, drawn = {}, []
-    for name in progress(corpus):
+    for name in corpus:
         statistics = list(_statistics(corpus[name], margin, signed))
         own: dict[str, _Draws] = {}
         for statistic in statistics:
             in_full = isinstance(statistic, Spearman)
             resamples = draws if in_full or not over_clips else 0
             own |= _draw(statistic, draws if in_full else shifts, resamples, rng)
+            if progress:
+                progress(1 / (len(statistics) * len(corpus)))
         clips[name] = _clip(corpus[name], statistics, own)
         drawn.append(own)
 
@@ -208,13 +213,13 @@ def _overall(clips: list[_Draws], over_clips: bool, draws: int, rng: np.random.G
 def _estimate(drawn: _Draws | None) -> Estimate:
     if drawn is None:
         return Estimate()
-    below, above = quantiles(drawn.errors, (0.025, 0.975)).tolist() if drawn.errors.size else (np.nan, np.nan)
-    chance, chance_95 = quantiles(drawn.by_chance, (0.5, 1 - SIGNIFICANCE)).tolist()
+    # Symmetric, because agreement in a short clip runs low, and percentiles would lean the same way.
+    reach = quantile(np.abs(drawn.errors), 1 - SIGNIFICANCE)
     return Estimate(
         value=drawn.value,
-        lower=max(drawn.value + below, min(drawn.value, -1.0)),
-        upper=min(drawn.value + above, 1.0),
-        chance=chance,
-        chance_95=chance_95,
+        lower=max(drawn.value - reach, min(drawn.value, -1.0)),
+        upper=min(drawn.value + reach, 1.0),
+        chance=quantile(drawn.by_chance, 0.5),
+        chance_95=quantile(drawn.by_chance, 1 - SIGNIFICANCE),
         p=p_value(drawn.value, drawn.by_chance),
     )

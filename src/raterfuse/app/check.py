@@ -11,7 +11,6 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
-from functools import partial
 from typing import TYPE_CHECKING
 
 from raterfuse.app import oneshot
@@ -42,9 +41,11 @@ def main(args: argparse.Namespace) -> int:
     job = oneshot.prepare(args, "check", groups=("check",))
     if not isinstance(job.method, Consensus):
         raise InputError("The cards come from consensus, so fusion.anchor is the only fusion setting here.")
-    progress = partial(tqdm, desc="Agreement", unit="clip", delay=1, leave=False, disable=None)
-    checkup = configure(Check, job.settings["check"], "check.").run(job.corpus, job.method, progress)
-    with oneshot.publishing(job) as folder:
+    check = configure(Check, job.settings["check"], "check.")
+    look = "{l_bar}{bar}| {elapsed}<{remaining}"
+    with tqdm(total=1 + 1e-9, desc="Agreement", bar_format=look, delay=1, leave=False, disable=None) as bar:
+        checkup = check.run(job.corpus, job.method, bar.update)
+    with oneshot.publishing(job, check=vars(check)) as folder:
         for name, table in checkup.tables.items():
             write_table(table, folder / f"{name}.csv")
         title = f"Rater check: {job.dataset.name}"

@@ -20,7 +20,7 @@ from raterfuse.errors import require
 from raterfuse.evaluation.rank_tests import compare_conditions, compare_orders
 from raterfuse.evaluation.trial import Evaluation, Outcome, Trial
 from raterfuse.fusion.mean import weighted_mean
-from raterfuse.ratings import Array, Ratings
+from raterfuse.ratings import Array, Ratings, panel
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -160,15 +160,23 @@ def _has_traces(clip: Ratings) -> bool:
     return clip.changes is None or not np.array_equal(clip.values, clip.changes.values, equal_nan=True)
 
 
+def _is_crowd(treated: Treated) -> bool:
+    return len({name for raters, _ in treated.values() for name in raters}) > MOST_PAIRED
+
+
 def _sizes(values: Array) -> dict[str, int]:
     raters = (~np.isnan(values)).sum(axis=0)
     return {"windows": int((raters > 1).sum()), "points": int(raters[raters > 1].sum())}
 
 
 def _overall(treated: Treated, treatment: str, rng: np.random.Generator) -> dict[str, Any]:
-    values = join(list(treated.values()))[1]
+    named = not _is_crowd(treated)
+    # Alpha does not ask who gave a value, so a crowd's raters can share rows and keep the table small.
+    values = join(
+        [(raters if named else tuple(map(str, range(len(own)))), own) for raters, own in treated.values()]
+    )[1]
     found = asdict(estimate(LEVELS[TREATMENTS[treatment]](values), rng))
-    cronbach = cronbach_alpha(values) if treatment == "ratings" else np.nan
+    cronbach = cronbach_alpha(values) if treatment == "ratings" and named else np.nan
     return {
         "level": TREATMENTS[treatment],
         "alpha": found.pop("value"),
@@ -185,9 +193,9 @@ def _by_clip(treated: Treated, treatment: str) -> Iterator[dict[str, Any]]:
 def _by_pair(treated: Treated, treatment: str) -> pd.DataFrame:
     import pandas as pd
 
-    names, values = join(list(treated.values()))
-    if len(names) > MOST_PAIRED:
+    if _is_crowd(treated):
         return pd.DataFrame(columns=["rater", "other", "alpha", "clip_sd", "windows"])
+    names, values = join(list(treated.values()))
     names, values = tuple(sorted(names)), values[np.argsort(names)]
     place, level = {name: row for row, name in enumerate(names)}, TREATMENTS[treatment]
     powers = np.zeros((3, len(names), len(names)))
@@ -266,5 +274,5 @@ def _notes(dataset: Dataset, alpha: pd.DataFrame) -> Iterator[str]:
         yield "The data have no AffectRank marks, so ratings are compared only with their own ranks."
     if "ratings" not in set(alpha["treatment"]):
         yield "The data have only AffectRank marks, so there are no ratings to compare them with."
-    if len({name for clip in dataset.corpus.values() for name in clip.raters}) > MOST_PAIRED:
-        yield f"With more than {MOST_PAIRED} raters, alpha is not given for each pair."
+    if len(panel(dataset.corpus)) > MOST_PAIRED:
+        yield f"With more than {MOST_PAIRED} raters, there is no alpha for pairs, nor Cronbach's."

@@ -122,8 +122,8 @@ def _flagged(raters: pd.DataFrame) -> pd.DataFrame:
         "weak": ~flat & ~inverted & (r <= either),
     }
     raters = raters.assign(**flags)
-    # A flat trace has no timing, and a rater with nobody to compare with has no fit at all.
-    raters.loc[flat, "lag_s"] = np.nan
+    # A trace that follows nothing has no timing, and one with nobody beside it has no fit at all.
+    raters.loc[flat | raters["weak"], "lag_s"] = np.nan
     raters.loc[raters["r"].isna(), ["lag_s", "gain", "noise"]] = np.nan
     raters.insert(
         0, "flags", [", ".join(np.compress(row, list(flags))) for row in zip(*flags.values(), strict=True)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from raterfuse.agreement.reliability import between_panels, raters_needed
 from raterfuse.agreement.statistic import join
-from raterfuse.agreement.summary import DRAWS, Agreement, as_corpus, check_draws, measure_agreement
+from raterfuse.agreement.summary import DRAWS, Agreement, Progress, as_corpus, check_draws, measure_agreement
 from raterfuse.errors import require
 from raterfuse.evaluation.cards import Cards, make_cards
 from raterfuse.evaluation.traces import Comparer
@@ -40,10 +39,7 @@ class Check(Settings):
         check_draws(self.draws)
 
     def run(
-        self,
-        corpus: Corpus,
-        method: Consensus | None = None,
-        progress: Callable[[Iterable[str]], Iterable[str]] = iter,
+        self, corpus: Corpus, method: Consensus | None = None, progress: Progress | None = None
     ) -> Checkup:
         require(
             any((clip.rated.sum(axis=0) > 1).any() for clip in corpus.values()),
@@ -118,6 +114,7 @@ def _clips(corpus: Corpus, agreement: Agreement, target: float) -> pd.DataFrame:
             "below the target": reliability < target,
         }
         more = raters_needed(found.values["icc_3_1"], target) - round(np.nan_to_num(found.raters))
+        more = 0.0 if reliability >= target else max(more, 1)
         rows.append(
             {
                 "clip": name,
@@ -125,7 +122,7 @@ def _clips(corpus: Corpus, agreement: Agreement, target: float) -> pd.DataFrame:
                 "raters": int(corpus[name].rated.any(axis=1).sum()),
                 "duration_s": corpus[name].duration_s,
                 "reliability": reliability,
-                "more_raters": 0.0 if reliability >= target else np.maximum(more, 1),
+                "more_raters": more if found.spearman.beyond_chance else np.nan,
                 **found.values,
                 **{
                     f"spearman_{part}": value

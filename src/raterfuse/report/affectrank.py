@@ -8,6 +8,7 @@ import pandas as pd
 
 from raterfuse.evaluation.rank_tests import FEWEST_CLIPS
 from raterfuse.report.affectrank_plots import LABELS, alpha_plot, example_plot
+from raterfuse.report.checkpage import interval
 from raterfuse.report.compare import differences, grouped, key_of, spelt
 from raterfuse.report.page import ABSENT, Block, Bullets, Notice, Section, Table, number, p_value, spread
 from raterfuse.report.runs import LoggedRun
@@ -143,7 +144,7 @@ def _alpha_table(alpha: pd.DataFrame) -> Table:
             "Treatment": LABELS[row.treatment],
             "Window (s)": f"{row.window_s:g}",
             "Alpha": row.alpha,
-            "95% interval": ABSENT if pd.isna(row.lower) else f"{number(row.lower)} to {number(row.upper)}",
+            "95% interval": interval(row.lower, row.upper),
             "Chance, 95%": row.chance_95,
             "Within clips": spread(row.clip_mean, row.clip_sd),
             "Cronbach": row.cronbach,

@@ -69,14 +69,16 @@ def findings(checkup: Checkup) -> Iterator[Notice]:
         yield Notice("No clip needs rating again.", "finding")
 
 
+def interval(lower: float, upper: float) -> str:
+    return ABSENT if np.isnan(lower) else f"{number(lower)} to {number(upper)}"
+
+
 def statistics_shown(checkup: Checkup) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Statistic": STATISTICS[name],
             "Value": number(found.value),
-            "95% interval": ABSENT
-            if np.isnan(found.lower)
-            else f"{number(found.lower)} to {number(found.upper)}",
+            "95% interval": interval(found.lower, found.upper),
             "Chance": number(found.chance),
             "Chance, 95%": number(found.chance_95),
             "p": number(found.p),
@@ -138,14 +140,14 @@ def _raters(checkup: Checkup) -> Iterator[Block]:
     first = len(raters) if len(raters) <= FEW_RATERS else min(max(sum(raters["flags"] != ""), 3), _MOST_CARDS)
     yield (
         "A card shows the rater's trace (in colour) on a clip typical of them, over the mean of the others "
-        "(grey), with lags taken out and in the same units. Idle stretches are shaded."
+        "(grey), with lags and gains taken out. Idle stretches are shaded."
     )
     yield checkplots.cards_plot(
         checkup, ordered[:first], "Rater cards" if first == len(raters) else "The raters to look at first"
     )
     if len(rest := ordered[first:_MOST_CARDS]):
         yield Section(
-            f"{plural(len(rest), 'more card')}",
+            plural(len(rest), "more card"),
             [checkplots.cards_plot(checkup, rest, "Rater cards")],
             folded=True,
         )
