@@ -85,21 +85,28 @@ def start_up(folder: Path) -> Row:
     )
 
 
-def big_tables(folder: Path) -> Iterator[Row]:
-    path, read_csv = folder / "big.csv", "pd.read_csv(path)"
+def write_big_tables(folder: Path) -> None:
     table = long_table(200, 10, 5000)
-    yield against_pandas("ten million rows, long", save(table, path), read_csv, at_most=3)
-    shuffled = table.take(np.random.default_rng(0).permutation(len(table)))
-    yield against_pandas("the same rows shuffled", save(shuffled, path), read_csv, at_most=3)
-    wide = table.drop_columns("rater").set_column(0, "clip", pa.array(np.arange(len(table)) // 5000))
-    yield against_pandas(
-        "ten million rows, wide",
-        save(wide.append_column("R2", table["value"]).rename_columns({"value": "R1"}), path),
-        read_csv,
-        at_most=3,
-    )
-    long_table(10, 4, 2500).to_pandas().to_excel(folder / "big.xlsx", index=False, engine="xlsxwriter")
-    yield against_pandas("a workbook of 100,000 rows", folder / "big.xlsx", "pd.read_excel(path)")
+    save(table, folder / "long.csv")
+    save(table.take(np.random.default_rng(0).permutation(len(table))), folder / "shuffled.csv")
+    wide = {
+        "clip": np.arange(len(table)) // 5000,
+        "time": table["time"],
+        "R1": table["value"],
+        "R2": table["value"],
+    }
+    save(pa.table(wide), folder / "wide.csv")
+    long_table(10, 4, 2500).to_pandas().to_excel(folder / "long.xlsx", index=False, engine="xlsxwriter")
+
+
+def big_tables(folder: Path) -> Iterator[Row]:
+    # Written by another process, since a child's peak memory starts from its parent's.
+    python(f"from benchmarks.bench_files import Path, write_big_tables as w; w(Path({str(folder)!r}))")
+    for name in ("long", "shuffled", "wide"):
+        yield against_pandas(
+            f"ten million rows, {name}", folder / f"{name}.csv", "pd.read_csv(path)", at_most=3
+        )
+    yield against_pandas("a workbook of 100,000 rows", folder / "long.xlsx", "pd.read_excel(path)")
 
 
 def many_files(folder: Path) -> Iterator[Row]:

@@ -52,7 +52,7 @@ def test_a_project_folder_and_its_ratings_folder_give_the_same_data_set(project,
     assert data.participants == {"intro": "P1", "outro": "P2"}
     assert (data.split, data.self_reports) == ({"intro": "train", "outro": "validation"}, {"intro": 3.5})
     account = "\n".join(data.account)
-    assert "among the audio: 'spare'" in account and "Clips without eda: 'outro'" in account
+    assert "audio, names of no clip: 'spare'" in account and "Clips without eda: 'outro'" in account
     assert "most in 'outro' (5.0 s against 18.0 s)" in account
 
 
@@ -60,6 +60,18 @@ def test_the_sources_cover_what_lies_beside_the_ratings(project):
     before = files.sources(root=project / "ratings")
     truth = put(project / "truth.csv", "clip,time,value\nintro,0,1\n")
     assert set(files.sources(root=project / "ratings")) == {*before, truth} and len(before) == 2
+
+
+def test_one_file_of_a_project_finds_its_recording(project):
+    tone(project / "audio" / "outro.wav", 18)
+    assert list(files.load(root=project / "ratings" / "outro.csv").audio) == ["outro"]
+
+
+def test_features_in_the_folder_are_not_ratings_when_others_are_named(project):
+    for path in ("ratings/features/intro.csv", "mine/intro.csv"):
+        put(project / path, f"time,{path[0]}\n0,1\n1,2\n")
+    data = files.load(root=project / "ratings", features=project / "mine")
+    assert (list(data.corpus), data.features["intro"].names) == (["intro", "outro"], ("m",))
 
 
 def test_the_loader_shows_its_settings():

@@ -110,7 +110,8 @@ def pagan(clips, folder):
 def carma(clips, folder):
     for clip, rater, times, trace in each_trace(clips):
         head = (
-            f"Time of Rating,24-Jul-2017 10:00:00\nMultimedia File,{clip}.mp4\nLower Label,calm\nUpper Label,tense\n"
+            f"Time of Rating,24-Jul-2017 10:00:00\nMultimedia File,{clip}.mp4\nLower "
+            "Label,calm\nUpper Label,tense\n"
             "Minimum Value,1\nMaximum Value,5\nNumber of Steps,5\nSecond,Rating\n%%%%%%,%%%%%%\n"
         )
         rows = "".join(f"{time + 1 / RATE_HZ},{value}\n" for time, value in zip(times, trace, strict=True))
@@ -118,7 +119,8 @@ def carma(clips, folder):
 
 
 def early_carma(clips, folder):
-    head = "Filename,Lower Label,Upper Label,Minimum Value,Midpoint Value,Maximum Value,Number of Steps,Second,Rating\n"
+    head = "Filename,Lower Label,Upper Label,Minimum Value,Midpoint Value,Maximum Value,Number of Steps,"
+    head += "Second,Rating\n"
     for clip, rater, times, trace in each_trace(clips):
         details = f"C:\\films\\{clip}.avi,calm,tense,1,3,5,5"
         rows = "".join(f"{details},{t + 1 / RATE_HZ},{v}\n" for t, v in zip(times, trace, strict=True))

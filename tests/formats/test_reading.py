@@ -4,6 +4,7 @@ import datetime as dt
 import re
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -93,6 +94,21 @@ def one(tmp_path, text, **settings):
         ("time,a,b / 0,1.250,2 / 1,2.500,3", {}, 1, [[1.25, 2.5], [2, 3]]),
         ("time;a;b / 0;1,250;2 / 1;2,500;3", {"decimal": "comma"}, 1, [[1.25, 2.5], [2, 3]]),
         ("0,1,2 / 0.5,2,3 / 1,3,4", {}, 2, [[1, 2, 3], [2, 3, 4]]),
+        ("min,sec,a,b / 0,59,1,2 / 1,0,2,3", {}, 1, [[1, 2], [2, 3]]),
+        ("time,a,b / 0.59,1,2 / 1.00,2,3 / 1.01,3,4", {"time_unit": "mm:ss"}, 1, [[1, 2, 3], [2, 3, 4]]),
+        (
+            "time,a,b / 2024-01-01T10:00:00Z,1,2 / 2024-01-01T10:00:01Z,2,3",
+            {"time_zero": "first"},
+            1,
+            [[1, 2], [2, 3]],
+        ),
+        (
+            "rater,start,end,value / a,0,2,1 / a,3,4,2 / b,0,1,3 / b,1,4,4",
+            {},
+            1,
+            [[1, 1, nan, 2], [3, 4, 4, 4]],
+        ),
+        ("rater,onset,duration,value / a,0,2,1 / a,3,1,2", {}, 1, [[1, 1, nan, 2]]),
         ("a,b / 1,2 / 2,3", {"source_hz": 4}, 4, [[1, 2], [2, 3]]),
         ("frame,a,b / 0,1,2 / 1,2,3", {"source_hz": 25}, 25, [[1, 2], [2, 3]]),
         ("Time,Raters, / ,a,b / 0,1,2 / 1,2,3", {}, 1, [[1, 2], [2, 3]]),
@@ -178,6 +194,22 @@ STEADY = " / ".join(f"{time},{time % 5 + 1},3" for time in range(30))
         ("time,a,b / 0,1,2 / 0.0000116,2,3 / 0.0000232,3,4", "rows a second, over the limit"),
         ("time;a;b / 0;1,250;2 / 1;2,500;3", r"line 2: '1,250'.*data\.decimal"),
         ("time;a;b / 0;1;2 / 500;1;2 / 1.000;2;3", r"line 4: '1.000'.*data\.decimal"),
+        (
+            "time,a,b / " + " / ".join(f"{t // 60}.{t % 60:02},1,2" for t in range(0, 99, 5)),
+            "as if 1.30 meant 1:30",
+        ),
+        (
+            "time,a,b / " + " / ".join(f"00:{t // 25:02}:{t % 25:02},1,2" for t in range(99)),
+            "frames or hundredths",
+        ),
+        (f"time,a,b / {STEADY} / 30,33,4", "'a' has 33 at 30 s"),
+        (f"time,a,b / {STEADY.replace(',3', ',3.50')} / 30,2,3.5", "line 32: the file seems cut off inside"),
+        (
+            "time;a;b / 0;01. Mai;2 / 1;02. Mai;2 / 2;01. Mai;2 / 3;02. Mai;2",
+            "line 2: column 'a' has the value '01. Mai'",
+        ),
+        ("time_a,a,time_b,b / 0,1,0.2,2 / 1,2,1.4,3", "hold different times"),
+        ("time,value,x,y / 0,1,5,2 / 1,2,1,3", r"data\.value_column=value"),
         ("a,b / 1,2 / 4,1 / 2,2", r"data\.time_column.*data\.source_hz"),
         ("frame,a,b / 0,1,2 / 1,2,3", r"counts frames.*data\.source_hz"),
         ("time,valence,arousal / 0,1,2 / 1,2,3", r"data\.dimension"),
@@ -210,8 +242,6 @@ def test_cut_off_binary_tables_are_refused(kind, tmp_path):
 
 
 def test_a_spreadsheets_own_times_and_a_mixed_column_are_read(tmp_path):
-    import openpyxl
-
     book = openpyxl.Workbook()
     for row in [
         ("Time", "a", 7),
@@ -224,6 +254,31 @@ def test_a_spreadsheets_own_times_and_a_mixed_column_are_read(tmp_path):
     clip = rf.read(tmp_path / "a.xlsx")["a"]
     assert (clip.raters, clip.start_s) == (("a", "7"), 59)
     np.testing.assert_array_equal(clip.values, [[1.234, nan, 500], [2, 3, 4.5]])
+
+
+@pytest.mark.parametrize(
+    ("place", "cell", "message"),
+    [
+        ("B3", "#DIV/0!", "sheet 'Sheet', row 3: column 'a' has the value '#DIV/0!'"),
+        ("XFD1048576", 1, "stray cells"),
+    ],
+)
+def test_a_spreadsheets_error_cell_or_far_stray_cell_is_refused(place, cell, message, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("time", "a", "b"), (0, 1, 2), (1, 2, 3), (2, "#N/A", 3)]:
+        book.active.append(row)
+    book.active[place] = cell
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(rf.InputError, match=message):
+        rf.read(tmp_path / "a.xlsx")
+
+
+def test_odd_cells_far_below_the_first_rows_are_still_read_or_placed(tmp_path):
+    rows = [f"{time},{time % 5},3" for time in range(2000)]
+    clip = one(tmp_path, " / ".join(["time,a,b", *rows, "2000,2.5,n/a"]))
+    np.testing.assert_array_equal(clip.values[:, -2:], [[4, 2.5], [3, nan]])
+    with pytest.raises(rf.InputError, match="line 2003: column 'b'"):
+        one(tmp_path, " / ".join(["time,a,b", *rows, "  ", "2000,2,3x"]))
 
 
 def test_spellings_of_one_name_are_merged_unless_both_rate_the_same_moment(tmp_path):

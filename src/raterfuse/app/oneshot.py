@@ -72,15 +72,8 @@ def parse(overrides: Sequence[str], groups: Sequence[str]) -> tuple[str | None, 
                 text, typed=group != "data", many=group == "data" and field in lists
             )
         elif override != "data=files":
-            raise unknown(
-                "setting",
-                name,
-                [
-                    "fusion",
-                    *(f"data.{key}" for key in defaults(files.Files) if key == name),
-                    *(f"{g}.{field or name}" for g in groups if name not in defaults(files.Files)),
-                ],
-            )
+            likely = ["data"] if name in defaults(files.Files) else groups
+            raise unknown("setting", name, ["fusion", *(f"{group}.{field or name}" for group in likely)])
     return method, settings
 
 

@@ -1,13 +1,11 @@
 """CARMA's and DARMA's files: one rater, details above the table, and times that end each bin."""
 
-import re
-
 import numpy as np
 
 from raterfuse.errors import require
 from raterfuse.formats import cells, timing
 from raterfuse.formats.account import Account
-from raterfuse.formats.folder import without_media_suffix
+from raterfuse.formats.folder import media_name
 from raterfuse.formats.options import Options
 from raterfuse.formats.table import Table
 from raterfuse.formats.traces import Trace, in_order
@@ -39,9 +37,7 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
     )
     starts = ends - (np.median(np.diff(ends)) if len(ends) > 1 else ends[0])
     account.note("CARMA and DARMA stamp the end of each bin; times here are its start.")
-    clip = without_media_suffix(
-        re.split(r"[\\/]", details.get("multimediafile") or details.get("filename", ""))[-1]
-    )
+    clip = media_name(details.get("multimediafile") or details.get("filename", ""))
     return [
         Trace(
             times=starts,

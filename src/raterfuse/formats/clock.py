@@ -70,7 +70,8 @@ def on_one_clock(traces: Sequence[Trace], options: Options, account: Account) ->
     if sum(cells.values()) > max(MAX_CELLS, 20 * sum(len(trace.times) for trace in traces)):
         clip = max(cells, key=cells.__getitem__)
         raise InputError(
-            f"{blocks[clip][0].traces[0].source}: {clip!r} lasts {spans[clip][1] / rate_hz:g} s, and at {rate_hz:g} Hz "
+            f"{blocks[clip][0].traces[0].source}: {clip!r} lasts {spans[clip][1] / rate_hz:g} s, "
+            f"and at {rate_hz:g} Hz "
             f"the clips pass the limit of {MAX_CELLS:,} values. Look for a stray time, or lower data.rate_hz."
         )
     clocked = {}
@@ -193,8 +194,11 @@ def _rate(blocks: Sequence[_Block], options: Options, account: Account) -> float
     for block in blocks:
         if block.grid:
             rates[round(block.grid.rate_hz, 9)] += len(block.traces)
-            fast = f"{block.traces[0].source} has {block.grid.rate_hz:g} rows a second, over the limit of {MAX_RATE_HZ:g}."
-            require(block.grid.rate_hz <= MAX_RATE_HZ, f"{fast} Check data.time_unit.")
+            require(
+                block.grid.rate_hz <= MAX_RATE_HZ,
+                f"{block.traces[0].source} has {block.grid.rate_hz:g} rows a second, over the limit of "
+                f"{MAX_RATE_HZ:g}. Check data.time_unit.",
+            )
     logs = [block for block in blocks if not block.grid]
     if options.rate_hz:
         rate_hz = options.rate_hz

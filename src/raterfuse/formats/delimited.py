@@ -34,7 +34,7 @@ _WHOLE = re.compile(r"\s*-?(0|[1-9]\d*)\s*", re.A)
 
 def read_text(path: Path, encoding: str | None, decimal: str) -> dict[str, Any]:
     """The fields of a `Table`."""
-    data, notes = path.read_bytes(), ()
+    data, notes = path.read_bytes(), tuple[str, ...]()
     if encoding or not data.isascii():
         from bs4 import UnicodeDammit
 
@@ -205,7 +205,8 @@ def _body(
             row.text.rstrip().encode()
         )
         raise InputError(
-            f"{path}, line {start + row.number}: {row.text[:40]!r} has {plural(row.actual_columns, 'cell')} where the table "
+            f"{path}, line {start + row.number}: {row.text[:40]!r} has "
+            f"{plural(row.actual_columns, 'cell')} where the table "
             f"has {width}. {'The file seems cut off; copy it again, or delete' if last else 'Mend'} the line."
         ) from None
     lines = np.arange(start + 1, start + 1 + body.num_rows + len(skipped), dtype=np.int32)

@@ -1,16 +1,16 @@
 """Which files of a folder hold ratings, and what lies beside them."""
 
 import os
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from raterfuse.errors import require
-from raterfuse.formats import audio, tables
-from raterfuse.formats.cells import key, natural
+from raterfuse.formats import audio, nova, tables
+from raterfuse.formats.cells import folded, key, label, natural
 
 MAX_FILES = 100_000
-RECORDS = ("fuse.json", "check.json")  # mark a folder of results
-RATINGS = ("ratings", "annotations", "labels")
 BESIDE = {  # what files and folders of these names hold
     "audio": ("audio", "wav", "media", "stimuli", "video", "videos"),
     "features": ("features",),
@@ -22,40 +22,130 @@ BESIDE = {  # what files and folders of these names hold
     "comparisons": ("comparisons",),
 }
 
+_RATINGS = ("ratings", "annotations", "labels")
+_SINGLE_FILES = ("sidecar", "calibration", "comparisons")
+_RECORDS = ("fuse.json", "check.json")  # mark a folder of results
 _LITTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini", "multirun", "mlruns")
-_PROSE = ("readme", "license", "licence", "notes", "changelog", "citation")
+_PROSE = ("readme", "license", "licence", "changelog", "citation")
+
+
+@dataclass(frozen=True)
+class Found:
+    name: str
+    home: Path  # the folder that `ratings` lie below
+    ratings: list[Path]
+    beside: dict[str, Path]
+    media: list[Path]
+    others: list[Path]
+
+    @property
+    def paths(self) -> list[Path]:
+        scores = [nova.scores_of(path) for path in self.ratings if path.suffix == nova.SUFFIX]
+        return [*self.ratings, *scores, *self.beside.values(), *self.media]
+
+
+def find(root: Path, given: Mapping[str, Path | None], ignore: Collection[str]) -> Found:
+    """The ratings at `root`, and for each role of `BESIDE` the path that is `given` or so named."""
+    root = root.expanduser()
+    require(root.exists(), f"{root} does not exist; check the path.")
+    require(not (root.is_file() and _is_media(root)), f"{root} is a recording. Give it as data.audio.")
+    root = root.with_suffix(nova.SUFFIX) if root.suffix == nova.SUFFIX + "~" else root
+    ignored, project = set(map(folded, ignore)), _project(root)
+    near = [path for place in dict.fromkeys((root, project)) if place for path in _listed(place)]
+    near = [path for path in near if not {folded(path.name), folded(path.stem)} & ignored]
+    beside = {}
+    for role, path in given.items():
+        require(path is None or path.expanduser().exists(), f"data.{role} is {path}, which does not exist.")
+        if path := path.expanduser() if path else next((path for path in near if _plays(path, role)), None):
+            beside[role] = path
+
+    home, listed, others = root.parent, [root], []
+    if root.is_dir():
+        home = next((path for path in _listed(root) if key(path.name) in _RATINGS and path.is_dir()), root)
+        reserved = [path for path in near if any(_plays(path, role) for role in BESIDE if role != "audio")]
+        listed = list(walk(home, [*reserved, *(path for role, path in beside.items() if role != "audio")]))
+        others = [path for path in _listed(root) if home not in (root, path) or path in reserved]
+        others = [path for path in others if path not in beside.values()]
+    listed = [path for path in listed if not (ignored and _names_of(path, home) & ignored)]
+    read = [path for path in listed if path == root or _is_table(path) or path.suffix == nova.SUFFIX]
+    ratings = [path for path in read if path != root or not any(map(root.samefile, beside.values()))]
+    wanted = "Give a CSV, XLSX or Parquet file or a tool's export, or a folder of them."
+    require(ratings or "changes" in beside, f"{root} holds no ratings. {wanted}")
+    others += [path for path in sorted({*listed} - {*read}) if nova.SUFFIX not in path.suffix]
+
+    if sound := beside.get("audio"):
+        around = list(walk(sound)) if sound.is_dir() else [sound]
+    else:
+        around = [*listed, *near] if project else [path for path in _listed(home) if path.stem == root.stem]
+    named = project.resolve().name if project and root.is_dir() else root.stem
+    return Found(
+        name=label(project.resolve().name if project and key(named) in _RATINGS else named) or "ratings",
+        home=home,
+        ratings=ratings,
+        beside=beside,
+        media=[path for path in dict.fromkeys(around) if _is_media(path)],
+        others=[path for path in others if not _is_media(path)],
+    )
 
 
 def walk(folder: Path, skip: Collection[Path] = ()) -> Iterator[Path]:
-    """The files below `folder` in natural order, less `skip`, hidden files, lock files and earlier results."""
-    seen, visited = 0, set()
+    """The files below `folder` in natural order, less `skip`, hidden files, lock files and results."""
+    seen, visited = 0, {path.resolve() for path in skip}
     for parent, folders, names in os.walk(folder, followlinks=True, onerror=_raise):
-        here = Path(parent)
-        real = here.resolve()
-        if real in visited or (here != folder and any(record in names for record in RECORDS)):
+        here, real = Path(parent), Path(parent).resolve()
+        if real in visited or (here != folder and any(record in names for record in _RECORDS)):
             folders.clear()
             continue
         visited.add(real)
-        folders[:] = sorted((name for name in folders if _counts(here / name, skip)), key=natural)
+        folders[:] = sorted(filter(_counts, folders), key=natural)
         seen += len(names)
-        require(
-            seen <= MAX_FILES,
-            f"{folder} holds over {MAX_FILES:,} files; name the folder of the ratings itself.",
+        require(seen <= MAX_FILES, f"{folder} holds over {MAX_FILES:,} files; name the ratings' own folder.")
+        yield from (
+            here / name for name in sorted(names, key=natural) if _counts(name) and real / name not in visited
         )
-        yield from (here / name for name in sorted(names, key=natural) if _counts(here / name, skip))
 
 
-def named(folder: Path, names: Collection[str]) -> Path | None:
-    """The table or subfolder of `folder` that has one of these names, in any letter case."""
-    found = (
-        path
-        for path in sorted(folder.iterdir())
-        if key(path.stem) in names and _counts(path, ()) and (path.is_dir() or is_table(path))
-    )
-    return next(found, None)
+def tables_at(path: Path) -> list[Path]:
+    return list(filter(_is_table, walk(path))) if path.is_dir() else [path]
 
 
-def is_table(path: Path) -> bool:
+def media_name(path: str) -> str:
+    r"""A recording's name without its folders and its suffix.
+
+    >>> media_name(r"C:\films\talk 1.5.MP4"), media_name("talk 1.5")
+    ('talk 1.5', 'talk 1.5')
+    """
+    stem, dot, suffix = path.rpartition(".")
+    return re.split(r"[\\/]", stem)[-1] if stem and dot + suffix.lower() in audio.SUFFIXES else path
+
+
+def _project(root: Path) -> Path | None:
+    """The folder in which names such as "truth" and "audio" have their meaning, if there is one."""
+    if root.is_file():
+        if key(root.stem) in (*_RATINGS, "changes"):
+            return root.parent
+        return _project(root.parent) if key(root.resolve().parent.name) in _RATINGS else None
+    if key(root.resolve().name) not in _RATINGS:
+        return root
+    return root / ".." if root.name in ("", "..") else root.parent
+
+
+def _plays(path: Path, role: str) -> bool:
+    if key(path.stem) not in BESIDE[role]:
+        return False
+    return role not in _SINGLE_FILES if path.is_dir() else role != "audio" and _is_table(path)
+
+
+def _listed(folder: Path) -> list[Path]:
+    paths = folder.iterdir() if folder.is_dir() else ()
+    return sorted((path for path in paths if _counts(path.name)), key=str)
+
+
+def _names_of(path: Path, home: Path) -> set[str]:
+    return set(map(folded, (path.name, *path.relative_to(home).with_suffix("").parts)))
+
+
+def _is_table(path: Path) -> bool:
     """Whether a file's name, and for a text file its share of digits, suggest a table."""
     if path.suffix.lower() != ".txt" or not path.is_file():
         return path.suffix.lower() in tables.SUFFIXES
@@ -64,18 +154,14 @@ def is_table(path: Path) -> bool:
     return 20 * sum(map(start.count, b"0123456789")) >= len(start)
 
 
-def is_media(path: Path) -> bool:
+def _is_media(path: Path) -> bool:
     return path.suffix.lower() in audio.SUFFIXES
 
 
-def without_media_suffix(name: str) -> str:
-    stem, dot, suffix = name.rpartition(".")
-    return stem if stem and dot + suffix.lower() in audio.SUFFIXES else name
-
-
-def _counts(path: Path, skip: Collection[Path]) -> bool:
-    prose = path.stem.lower() in _PROSE and path.suffix.lower() in ("", ".txt", ".md")
-    return not (path.name.startswith((".", "~$")) or path.name.lower() in _LITTER or prose or path in skip)
+def _counts(name: str) -> bool:
+    stem, _, suffix = name.lower().partition(".")
+    prose = stem in _PROSE and suffix in ("", "txt", "md")
+    return not (name.startswith((".", "~$")) or name.lower() in _LITTER or prose)
 
 
 def _raise(error: OSError) -> None:

@@ -65,7 +65,8 @@ def find_layout(table: Table, time: str | None, times: Array, options: Options, 
     layout.values = [value] if value else _value_columns(table, numeric, layout, options)
     require(
         layout.values,
-        f"{table.source} has no column of ratings beside {some(table.names)}. Name it with data.value_column.",
+        f"{table.source} has no column of ratings beside {some(table.names)}. "
+        "Name it with data.value_column.",
     )
     _assign_needed(table, layout, needed, times)
     if options.format == "long" and not layout.rater:
@@ -74,7 +75,8 @@ def find_layout(table: Table, time: str | None, times: Array, options: Options, 
     if needed or (time and not said.time_rank(time) and not options.time_column):
         roles = {"clip": "+".join(layout.clip), "rater": layout.rater, "time": time}
         account.note(
-            f"Columns were told by their content: {', '.join(f'{r} is {n!r}' for r, n in roles.items() if n)}."
+            "Columns were told by their content: "
+            f"{', '.join(f'{r} is {n!r}' for r, n in roles.items() if n)}."
         )
     unused = [name for name in free if name not in layout.keys and name not in layout.values]
     for name in unused if not (layout.rater or value or options.raters) else ():
@@ -133,7 +135,8 @@ def _assign_needed(table: Table, layout: Layout, needed: list[str], times: Array
         clear = all(spread[name] > 2 * spread[first] + 0.02 for name in others)
         if not (clear if others else layout.clip or spread[first] < 0.25):
             raise InputError(
-                f"{table.source}: the rows are told apart by {some(unknown)}, but which names the rater and which "
+                f"{table.source}: the rows are told apart by {some(unknown)}, "
+                "but which names the rater and which "
                 "the clip? Give data.rater_column and data.clip_column."
             )
         layout.rater, unknown = first, others
@@ -225,7 +228,7 @@ class _Probe:
         return whole and "" not in names and 2 <= len(names) <= len(self.table) / 2
 
     def _spans_the_clock(self, name: str) -> bool:
-        """Whether each number in the column comes with an unbroken run of times, as an ID does and a level not."""
+        """Whether each number in the column has an unbroken run of times, as an ID has and a level not."""
         codes = self.table.labels(name)[0][self.rows]
         runs = (np.unique(self.stamps[rows]) for _, rows in grouped([codes], len(codes)))
         return all(len(run) > 1 and run[0] <= 1 and len(run) > 0.9 * np.ptp(run) for run in runs)

@@ -145,11 +145,13 @@ def _name_both(traces: Sequence[Trace], folder: str, account: Account) -> None:
     if len(traces) > 1:
         if not _leaning(raters) > 0 and _unevenness(clips, ends) > 0.25:
             raise InputError(
-                f"{traces[0].source}: files such as {some(names, 3)} differ much in length, so they may be clips "
+                f"{traces[0].source}: files such as {some(names, 3)} differ much in length, "
+                "so they may be clips "
                 "rather than raters. Say which with data.pattern, as {rater}, {clip} or {clip}_{rater}."
             )
         account.note(
-            f"{names[0]!r} is read as rater {traces[0].rater!r} of clip {traces[0].clip!r}; data.pattern changes this."
+            f"{names[0]!r} is read as rater {traces[0].rater!r} of clip {traces[0].clip!r}; "
+            "data.pattern changes this."
         )
 
 

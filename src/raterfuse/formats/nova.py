@@ -16,6 +16,10 @@ SUFFIX = ".annotation"
 _MAX_XML_BYTES = 2**20
 
 
+def scores_of(path: Path) -> Path:
+    return path.with_name(path.name + "~")
+
+
 def read(path: Path, options: Options, account: Account) -> list[Trace]:
     from xml.etree import ElementTree
 
@@ -35,7 +39,7 @@ def read(path: Path, options: Options, account: Account) -> list[Trace]:
         raise InputError(f"{path} is cut off, or lacks a part of NOVA's scheme ({error}). {again}") from None
     require(0 < rate_hz <= MAX_RATE_HZ and low < high, f"{path} has an impossible rate or scale. {again}")
 
-    data = path.with_name(path.name + "~")
+    data = scores_of(path)
     require(data.is_file(), f"{data} is missing. Copy it together with {path.name}; it holds the scores.")
     if info.get("ftype", "").upper() == "BINARY":
         scores = np.fromfile(data, "<f4")[::2].astype(float)

@@ -9,7 +9,7 @@ import numpy as np
 from raterfuse.errors import require
 from raterfuse.formats import timing
 from raterfuse.formats.account import Account
-from raterfuse.formats.folder import without_media_suffix
+from raterfuse.formats.folder import media_name
 from raterfuse.formats.options import Options
 from raterfuse.formats.table import Codes, Table
 from raterfuse.formats.traces import Trace, grouped
@@ -72,7 +72,8 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
             )
     require(
         traces,
-        f"{table.source}: no trace reaches its end marker. To read the rows as they are, give data.format=long.",
+        f"{table.source}: no trace reaches its end marker. To read the rows as they are, "
+        "give data.format=long.",
     )
     if binary:
         account.note("The log holds only +1 and -1, as BTrace's does, so each trace is their running sum.")
@@ -85,7 +86,7 @@ def _stimuli(table: Table) -> tuple[Codes, list[str], dict[str, float]]:
     names, stated = [], defaultdict(list)
     for title in titles:
         name, duration = found.groups() if (found := _TITLE.fullmatch(title)) else (title, None)
-        names.append(without_media_suffix(html.unescape(name)))
+        names.append(media_name(html.unescape(name)))
         if duration and duration[0].isdigit():
             stated[names[-1]].append(float(duration))
     clips, clip_of = np.unique(names, return_inverse=True)

@@ -138,7 +138,8 @@ def _labels(table: Table, name: str, account: Account) -> tuple[Codes, list[str]
     if not filled[0] or (filled[1:] & (codes[1:] == codes[:-1])).any():
         place = table.place(int(filled.argmin()))
         raise InputError(
-            f"{place}: column {name!r} is empty. Fill it in, or delete a row that is no rating, such as a total."
+            f"{place}: column {name!r} is empty. Fill it in, or delete a row that is no rating, "
+            "such as a total."
         )
     account.name("Empty cells took the name above them, in column", name)
     return codes[np.maximum.accumulate(np.where(filled, np.arange(len(codes)), 0))], names

@@ -158,7 +158,8 @@ def _joined(traces: Sequence[Trace], account: Account) -> list[Trace]:
             overlap = max(whole.times[0], other.times[0]) < min(whole.times[-1], other.times[-1])
             if len(np.unique(times)) < len(times) or (overlap and whole.source != other.source):
                 raise InputError(
-                    f"{other.source}: rater {other.rater!r} of clip {other.clip!r} is also in {whole.source}, with "
+                    f"{other.source}: rater {other.rater!r} of clip {other.clip!r} is also in "
+                    f"{whole.source}, with "
                     "other values. Remove one, or tell them apart with data.pattern or data.dimension."
                 )
             order = np.argsort(times)
@@ -184,7 +185,8 @@ def _screen(traces: Sequence[Trace], options: Options, account: Account) -> tupl
     if len(stated) > 1 and not options.scale and not options.stretch:
         (one, here), (other, there), *_ = stated.items()
         raise InputError(
-            f"{here} has the scale {one}, but {there} has {other}. Read them apart, or give data.stretch=true."
+            f"{here} has the scale {one}, but {there} has {other}. Read them apart, "
+            "or give data.stretch=true."
         )
     scale = options.scale or (next(iter(stated)) if len(stated) == 1 else None)
     scale = scale or ((1, len(options.levels)) if len(options.levels) > 1 else None)
@@ -218,7 +220,7 @@ def _refuse_slips(traces: Sequence[Trace]) -> None:
 
 
 def _refuse_strays(traces: Sequence[Trace]) -> None:
-    """A -99 far from every other value means "missing", and a 33 among levels 1 to 5 is a slip of the finger."""
+    """A -99 far from every other value means "missing", and a 33 among levels 1 to 5 is a typing slip."""
     values = np.concatenate([trace.values for trace in traces])
     spread = values[:: len(values) // 1000 + 1]
     levels = len(values) >= 50 and not np.nan_to_num(spread % 1).any() and len(np.unique(spread)) <= 12
@@ -233,7 +235,8 @@ def _refuse_strays(traces: Sequence[Trace]) -> None:
             trace = next(trace for trace in traces if extreme in trace.values)
             raise InputError(
                 f"{trace.source}: rater {trace.rater!r} has {extreme:g} at "
-                f"{trace.times[(trace.values == extreme).argmax()]:g} s, far from all other values. Correct it, "
+                f"{trace.times[(trace.values == extreme).argmax()]:g} s, far from all other values. "
+                "Correct it, "
                 f"give data.missing=[{extreme:g}] to leave it out, or state data.scale=[lowest,highest]."
             )
 

@@ -119,8 +119,10 @@ class Table:
         column = self.columns[name]
         if name not in self._samples and pa.types.is_string(column.type):
             rows = np.arange(0, len(column), len(column) // _SAMPLE + 1)
-            spread = column.take(rows) if len(column) < 10**5 else [column[row] for row in rows.tolist()]
-            found = _filled(spread.to_pylist() if len(column) < 10**5 else [cell.as_py() for cell in spread])
+            small = len(column) < 10**5  # `take` would first join a large column's chunks
+            found = _filled(
+                column.take(rows).to_pylist() if small else [column[int(row)].as_py() for row in rows]
+            )
             self._samples[name] = found or _filled(column.unique()[:_SAMPLE].to_pylist())
         return self._samples.get(name, [])
 
@@ -208,7 +210,8 @@ class Table:
         if timed:
             return InputError(
                 f"{self.place(row)}: {cell!r} in column {name!r} is not a time like the others. Write all "
-                "times as numbers or all as mm:ss, from the start of the clip, and delete rows that are no data."
+                "times as numbers or all as mm:ss, from the start of the clip, "
+                "and delete rows that are no data."
             )
         return InputError(
             f"{self.place(row)}: column {name!r} has the value {cell!r}, which is not a number. "

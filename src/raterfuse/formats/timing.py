@@ -56,7 +56,8 @@ def time_column(table: Table, options: Options) -> str | None:
     if len(rising) == 1 or rising[:1] == ["column 1"]:
         return rising[0]
     raise InputError(
-        f"{table.source}: none of its columns ({', '.join(table.names[:6])}) is clearly the time. Name it with "
+        f"{table.source}: none of its columns ({', '.join(table.names[:6])}) is clearly the time. "
+        "Name it with "
         "data.time_column, or give the rows a second as data.source_hz; time must run down the rows."
     )
 
@@ -64,7 +65,8 @@ def time_column(table: Table, options: Options) -> str | None:
 def require_times(table: Table, name: str, raw: Array) -> None:
     if (absent := np.isnan(raw)).any():
         raise InputError(
-            f"{table.place(int(absent.argmax()))}: column {name!r} has no time. Fill it in, or delete the row."
+            f"{table.place(int(absent.argmax()))}: column {name!r} has no time. Fill it in, "
+            "or delete the row."
         )
 
 
@@ -160,7 +162,8 @@ def _clock_unit(table: Table, name: str, raw: Array, step: float, options: Optio
         return 1.0
     if options.time_unit == "auto":
         raise InputError(
-            f"{table.source}: the times in {name!r} are all whole minutes, as when a spreadsheet has taken mm:ss "
+            f"{table.source}: the times in {name!r} are all whole minutes, "
+            "as when a spreadsheet has taken mm:ss "
             "for hours and minutes. If so give data.time_unit=mm:ss, and if not data.time_unit=s."
         )
     return 1 / 60 if options.time_unit == "mm:ss" else 1.0
