@@ -9,8 +9,8 @@ from raterfuse.fusion.consensus.moves import Moves, dot, ratio
 from raterfuse.ratings import Array, Ratings, Signal
 from raterfuse.timegrid import onto
 
-REACTION_S = 0.6  # the most by which the quicker raters are taken to trail the stimulus
-REACTION_PER_SPREAD = 2.0
+REACTION_S = 0.75  # the most by which the quicker raters are taken to trail the stimulus
+REACTION_PER_SPREAD = 1.5
 UNSEEN_SPREAD_S = 0.12  # lags too uncertain to show a spread are taken to hide up to this much
 LONGEST_GUESS_S = 2.5
 EARLIEST_S = -2.0  # raters may foresee a little, and clocks may be a little off

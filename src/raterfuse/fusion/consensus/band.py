@@ -2,34 +2,36 @@
 
 import numpy as np
 
-from raterfuse.fusion.consensus.blend import Blend
+from raterfuse.fusion.consensus.moves import Moves
 from raterfuse.fusion.smoothing import box
 from raterfuse.ratings import Array
 
 NORMAL_95 = 1.6448536269514722
-PRIOR_RATERS = 1.0  # the corpus's scatter counts as this many further raters at each moment
-WINDOW_S = 5.0
+PRIOR_RATERS = 2.0  # the corpus's scatter counts as this many further raters at each moment
+WINDOW_S = 5.0  # over which the scatter of a moment is measured
+FURTHER_FREEDOM = 5.0  # what the corpus and the neighbouring moments add to a moment's degrees of freedom
 
 
-def scatter(blend: Blend, errors: Array) -> tuple[Array, Array]:
+def scatter(presence: Array, errors: Array) -> tuple[Array, Array]:
     """At each sample, the raters' sum of squared `errors` and its degrees of freedom.
 
-    The errors include each rater's bias: another panel would have had other biases.
+    Everyone counts equally, and with their bias: another panel would have had such people too.
     """
-    raters = 1 / blend.crowding
-    return raters * (blend.shares * errors**2).sum(axis=0), raters - 1
+    freedom = (presence.sum(axis=0) - 1).clip(0)
+    return (presence * errors**2).sum(axis=0) * freedom.clip(0, 1), freedom
 
 
-def reach(blend: Blend, errors: Array, usual: float) -> Array:
+def reach(moves: Moves, errors: Array, usual: float) -> Array:
     """Half the band's width: a t interval whose variance is drawn towards the `usual` one."""
-    squares, freedom = (box(part, WINDOW_S * blend.even.rate_hz).clip(0) for part in scatter(blend, errors))
+    squares, freedom = (
+        box(part, WINDOW_S * moves.rate_hz).clip(0) for part in scatter(moves.presence, errors)
+    )
     variance = (squares + PRIOR_RATERS * usual) / (freedom + PRIOR_RATERS)
-    # Neighbouring moments and the corpus add evidence on the variance, worth about two more raters.
-    return student_95(freedom + PRIOR_RATERS + 1) * np.sqrt(variance * blend.crowding)
+    return student_95(freedom + FURTHER_FREEDOM) * np.sqrt(variance / (freedom + 1))
 
 
 def student_95(freedom: Array) -> Array:
-    """The 95th percentile of Student's t by Fisher's series: within 1% from 2 degrees of freedom.
+    """The 95th percentile of Student's t by Fisher's series: within 1% from 3 degrees of freedom.
 
     >>> student_95(np.array([3.0, 10.0])).round(2)
     array([2.35, 1.81])

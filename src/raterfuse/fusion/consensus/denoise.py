@@ -13,9 +13,11 @@ import numpy as np
 
 from raterfuse.fusion.consensus.blend import Blend
 from raterfuse.fusion.consensus.moves import STUDY_HZ, ratio
+from raterfuse.fusion.progress import counted
 from raterfuse.ratings import Array
 
-OCTAVES = np.arange(-6, 5.1, 1 / 3)  # log2 of the frequency of each band, in hertz; slower is one band
+OCTAVES = np.arange(-9, 5.1, 0.25)  # log2 of the frequency of each band, in hertz
+WIDTH = 2.0  # octaves over which bands are pooled where raters do not agree at all; none where they do
 PRIOR_S = 4.0  # the prior is a low-pass filter, with this time constant for raters who do not agree at all
 PRIOR_GAIN = 0.5  # and this gain
 PRIOR_WEIGHT = 300.0  # and the weight of this many Fourier coefficients in a band
@@ -34,11 +36,16 @@ class Denoiser:
     def learn(cls, blends: Sequence[Blend]) -> Denoiser:
         course_hz = min(STUDY_HZ, max(blend.even.rate_hz for blend in blends))
         course = _shared_course(blends, course_hz)
-        power, noise, count = sum(_spectra(blend, _course_in(blend, course, course_hz)) for blend in blends)
+        power, noise, count = sum(
+            _spectra(blend, _course_in(blend, course, course_hz))
+            for blend in counted(blends, "Measuring noise", "clip")
+        )
         unreliable = min(1.0, float(ratio(noise.sum(), power.sum(), float(noise.any()))))
         prior = (1 - (1 - PRIOR_GAIN) * unreliable) / (
             1 + (2 * np.pi * 2**OCTAVES * PRIOR_S * unreliable) ** 2
         )
+        near = np.exp(-0.5 * ((OCTAVES[:, None] - OCTAVES) / max(WIDTH * unreliable, 0.01)) ** 2)
+        power, noise, count = near @ power, near @ noise, near @ count
         # The standard error of a measured gain is in proportion to the noise.
         belief = ratio(count, count + PRIOR_WEIGHT * unreliable**2)
         kept = prior + belief * ((1 - ratio(noise, power, unreliable)).clip(0, 1) - prior)

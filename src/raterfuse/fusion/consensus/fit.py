@@ -23,6 +23,7 @@ class ConsensusFit(Fit):
     anchor: str  # "panel", "stimulus" or "calibration"
     shared_lag_s: float  # by how much the panel as a whole trails the gold standard
     level: float  # the mean level of the clips
+    used: tuple[float, float]  # the lowest and the highest rating
     stretch: float  # restores the size of moves that filtering took
     spread: float  # the prior standard deviation of the raters' trust
     scatter: float | None  # the usual variance of raters about the gold standard; None if none had company
@@ -38,12 +39,17 @@ class ConsensusFit(Fit):
         level = clip_level(clip, raters, offsets)
         trace = level + self.stretch * self.denoiser.apply(blend)
         shift = self.shared_lag_s * clip.rate_hz
-        values = gold_of(clip, self.level + advance(trace, shift)).values
+        # Without a stated scale, the result still stays within the ratings that anyone gave.
+        ends = clip.scale or (
+            np.nanmin(clip.values, initial=self.used[0]),
+            np.nanmax(clip.values, initial=self.used[1]),
+        )
+        values = np.where(clip.rated.any(axis=0), self.level + advance(trace, shift), np.nan).clip(*ends)
         details = {"anchor": self.anchor, "notes": (*self.notes, *self._remarks(clip, moves))}
         if self.scatter is None:
             return gold_of(clip, values, **details)
-        reach = advance(band.reach(blend, errors(blend, raters, offsets, trace), self.scatter), shift)
-        lower, upper = (gold_of(clip, values + side * reach).values for side in (-1, 1))
+        reach = advance(band.reach(blend.even, errors(blend, raters, offsets, trace), self.scatter), shift)
+        lower, upper = ((values + side * reach).clip(*ends) for side in (-1, 1))
         return gold_of(clip, values, lower=lower, upper=upper, **details)
 
     def filters(self) -> dict[str, tuple[Array, Array]]:

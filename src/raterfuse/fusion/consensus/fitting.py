@@ -11,6 +11,7 @@ from raterfuse.fusion.consensus.denoise import Denoiser
 from raterfuse.fusion.consensus.fit import ConsensusFit, clip_level, errors, level_offsets
 from raterfuse.fusion.consensus.moves import Moves, centred, dot, ratio
 from raterfuse.fusion.consensus.raters import Rater, Study, learn
+from raterfuse.fusion.units import rating_range
 from raterfuse.ratings import Array, Corpus, Ratings, panel
 
 LEVEL_ROUNDS = 10
@@ -43,6 +44,7 @@ def fit_panel(corpus: Corpus) -> ConsensusFit:
         anchor="panel",
         shared_lag_s=0.0,
         level=level,
+        used=rating_range(clips),
         stretch=stretch,
         spread=spread,
         scatter=scatter,
@@ -131,9 +133,8 @@ def _residuals(
         products = dot(own * presence, gold), dot(gold**2, presence), dot(own**2, presence)
         sums.append(np.column_stack([*products, presence.sum(axis=1)]))
         offsets = level_offsets(clip, blend, here, level)
-        parts = band.scatter(blend, errors(blend, here, offsets, trace + clip_level(clip, here, offsets)))
-        rated = clip.rated.any(axis=0)
-        squares, freedom = squares + parts[0] @ (rated & (parts[1] > 0.01)), freedom + parts[1] @ rated
+        parts = band.scatter(presence, errors(blend, here, offsets, trace + clip_level(clip, here, offsets)))
+        squares, freedom = squares + parts[0].sum(), freedom + parts[1].sum()
     product, gold, own, samples = study.pool(sums).T
     slope = ratio(product, gold)
     noise = np.sqrt(ratio((own - slope * product).clip(0), samples))

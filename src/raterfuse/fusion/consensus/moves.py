@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from raterfuse.fusion.mean import weighted_mean
 from raterfuse.fusion.smoothing import box
@@ -134,14 +133,6 @@ def mean_where(values: Array, presence: Array) -> Array:
 
 def centred(values: Array, presence: Array) -> Array:
     return values - mean_where(values, presence)[..., None]
-
-
-def pooled(rows: list[NDArray[np.intp]], parts: list[Array], raters: int) -> Array:
-    """Sum each clip's figures by rater. The first axis of ``parts[i]`` is the raters ``rows[i]``."""
-    total = np.zeros((raters, *parts[0].shape[1:]))
-    for row, part in zip(rows, parts, strict=True):
-        total[row] += part
-    return total
 
 
 def _advance_rows(values: Array, shifts: Array) -> Array:

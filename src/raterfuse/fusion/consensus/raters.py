@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from raterfuse.fusion.consensus import lags, trust
-from raterfuse.fusion.consensus.moves import Moves, pooled, ratio
+from raterfuse.fusion.consensus.moves import Moves, ratio
+from raterfuse.fusion.progress import counted
 from raterfuse.ratings import Array
 
 LAG_ROUNDS = 2
@@ -41,7 +42,13 @@ class Study:
     raters: int
 
     def pool(self, parts: Iterable[Array]) -> Array:
-        return pooled(self.rows, list(parts), self.raters)
+        """Sum each clip's figures by rater. The first axis of a part is the raters of its clip."""
+        total = None
+        for row, part in zip(counted(self.rows, "Comparing raters", "clip"), parts, strict=True):
+            total = np.zeros((self.raters, *part.shape[1:])) if total is None else total
+            total[row] += part
+        assert total is not None
+        return total
 
     def deal(self, values: Array) -> list[Array]:
         """Each clip's part of one figure for each rater."""
