@@ -5,9 +5,7 @@ defaults:
   - override /evaluation: [lstm, association]
 
 grids:
-  - experiment=baselines,grid,controls,crowd
-  # What depends on the ratings alone takes one cell. Its fusion is the one that Figure 6 adds to the grid.
-  - evaluation=corpus baselines=[] fusion=em fusion.initialization=selective fusion.w_d=0 fusion.w_a=6
+  - experiment=corpus,baselines,grid,controls,crowd
 
 extras:
   green: data/green

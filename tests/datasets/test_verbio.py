@@ -49,7 +49,7 @@ def test_every_part_meets_its_clip(root):
     assert data.self_reports == {"PRE_P001": 61, "TEST01_P002": 35}
     assert list(data.audio) == list(data.eda) == ["PRE_P001"]
     assert data.eda["PRE_P001"].times.tolist() == [0, 0.25]
-    assert data.account[1:] == ("Left out by data.skip: TEST02_P067.",)
+    assert data.account[1:] == ("Left out by data.skip: 'TEST02_P067'.",)
 
 
 def test_the_published_list_has_32_participants():
@@ -66,10 +66,10 @@ def test_rows_meet_by_time_and_what_is_set_aside_is_said(root):
     clip, account = data.corpus["PRE_P001"], " ".join(data.account)
     np.testing.assert_array_equal(clip.values, [[np.nan, 2, 2, 3], [2, np.nan, np.nan, 3]])
     assert (clip.raters, clip.start_s) == (("R1", "R2"), 1)
-    for said in ("R1's ratings outside 1 to 5 (1)", "'Fused'", "annotation (1).csv", "PRE_P001 has no EDA"):
+    for said in ("R1's ratings outside 1 to 5: 1.", "'Fused'", "annotation (1).csv", "PRE_P001 has no EDA"):
         assert said in account
-    assert "Audio without ratings: PRE_P005" in account
-    assert "differ in length by over 5 s: PRE_P001" in account
+    assert "Audio without ratings: 'PRE_P005'" in account
+    assert "differ in length by over 5 s: 'PRE_P001'" in account
 
 
 def test_patterns_and_columns_are_settings(tmp_path):

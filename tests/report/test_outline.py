@@ -62,6 +62,12 @@ def test_the_last_of_equal_runs_counts(make_run):
     assert named(runs, "table-5")[0].data["ccc_mean"].tolist() == [runs[1].metrics["lstm/ccc_mean"]]
 
 
+def test_the_order_in_which_jobs_finished_does_not_change_a_table(make_run):
+    runs = [make_run(name) for name in ("ewe", "mean", "dba")]
+    for order in (runs, runs[::-1]):
+        assert named(order, "table-5")[0].data["method"].tolist() == ["mean", "dba", "ewe"]
+
+
 def test_one_method_on_two_kinds_of_features_is_two_rows(make_run):
     runs = [
         make_run("lagged_mean", evaluation="truth", metrics={"r": r}, features=kind, needs_stimulus=True)

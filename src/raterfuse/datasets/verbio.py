@@ -6,7 +6,6 @@ one name, and ``|`` separates alternatives. Letter case does not matter.
 """
 
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from raterfuse.dataset import Dataset
 from raterfuse.errors import InputError, require
 from raterfuse.formats import audio as sound
 from raterfuse.formats import tables
+from raterfuse.formats.account import Account
 from raterfuse.ratings import Ratings, Signal
 from raterfuse.simulation import LIKERT
 from raterfuse.timegrid import hold
@@ -65,20 +65,18 @@ def load(
     clips = {key: name for key in files if (name := "_".join(key)) not in skip}
     require(clips, "data.skip leaves no clip.")
 
-    aside: Counter[str] = Counter()
+    account = Account()
     progress = tqdm(clips.items(), desc="Reading VerBIO", unit="clip", delay=1, leave=False, disable=None)
-    recordings, wristbands = (
-        _find(root, "audio", audio, sound.SUFFIXES),
-        _find(root, "eda", eda, tables.SUFFIXES),
-    )
-    corpus, skin, account = {}, {}, []
+    recordings = _find(root, "audio", audio, sound.SUFFIXES)
+    wristbands = _find(root, "eda", eda, tables.SUFFIXES)
+    corpus, skin = {}, {}
     for key, clip in progress:
-        corpus[clip] = _ratings(files[key], raters, aside)
+        corpus[clip] = _ratings(files[key], raters, account)
         try:
             if key in wristbands:
                 skin[clip] = Signal(tables.read_table(wristbands[key]).numbers("EDA"), rate_hz=EDA_HZ)
         except InputError as error:
-            account.append(f"{clip} has no EDA: {error}")
+            account.note(f"{clip} has no EDA: {error}")
     scores = _scores(_find(root, "self_reports", self_reports, tables.SUFFIXES), score)
     heard = {clip: recordings[key] for key, clip in clips.items() if key in recordings}
     reported = {clip: scores[key] for key, clip in clips.items() if key in scores}
@@ -96,14 +94,13 @@ def load(
     ]
     neighbours = {path for folder in {file.parent for file in files.values()} for path in folder.iterdir()}
     strays = sorted(path.name for path in neighbours - set(files.values()) if _usable(path, tables.SUFFIXES))
-    account += [f"Set aside {what} ({count})." for what, count in aside.items()]
-    account += _listing("Left out by data.skip", ["_".join(key) for key in files if key not in clips])
-    account += _listing("Not read, as they do not match data.ratings", strays)
-    account += _listing("Audio without ratings", ["_".join(key) for key in recordings if key not in files])
-    account += _listing(f"Audio and ratings differ in length by over {_MISMATCH_S:g} s", uneven)
+    account.name("Left out by data.skip", *["_".join(key) for key in files if key not in clips])
+    account.name("Not read, as they do not match data.ratings", *strays)
+    account.name("Audio without ratings", *["_".join(key) for key in recordings if key not in files])
+    account.name(f"Audio and ratings differ in length by over {_MISMATCH_S:g} s", *uneven)
     if len(set(split.values())) < 2:
         split = {}
-        account.append("data.training names all of these participants or none, so no split is listed.")
+        account.note("data.training names all of these participants or none, so no split is listed.")
     return Dataset(
         name=name,
         corpus=corpus,
@@ -113,7 +110,7 @@ def load(
         participants=people,
         split=split,
         self_reports=reported,
-        account=(summary, *account),
+        account=(summary, *account.lines()),
     )
 
 
@@ -158,12 +155,15 @@ def _usable(path: Path, suffixes: Collection[str]) -> bool:
     return path.suffix.lower() in suffixes and not path.name.startswith(("~$", "."))
 
 
-def _ratings(path: Path, raters: Sequence[str], aside: Counter[str]) -> Ratings:
+def _ratings(path: Path, raters: Sequence[str], account: Account) -> Ratings:
     table = tables.read_table(path)
     clock = table.need(TIME, "Time")
     columns = {rater: column for rater in raters if (column := table.find(rater))}
     require(columns, f"{path} has no column {', '.join(raters)}. Name the raters' columns in data.raters.")
-    aside.update(f"the column {name!r}" for name in table.names if name not in (clock, *columns.values()))
+    account.name(
+        "Set aside, columns not in data.raters",
+        *(n for n in table.names if n not in (clock, *columns.values())),
+    )
 
     times, values = table.times(clock)[0], np.array([table.numbers(column) for column in columns.values()])
     if (wrong := ~(np.abs(times) <= sound.MAX_HOURS * 3600)).any():
@@ -171,7 +171,7 @@ def _ratings(path: Path, raters: Sequence[str], aside: Counter[str]) -> Ratings:
         raise InputError(f"{place}: the time is empty or past {sound.MAX_HOURS} hours. Give it in seconds.")
     outside = (values < LIKERT[0]) | (values > LIKERT[1])
     for rater, count in zip(columns, outside.sum(axis=1).tolist(), strict=True):
-        aside += {f"{rater}'s ratings outside 1 to 5": count}
+        account.count(f"{rater}'s ratings outside 1 to 5", count)
     order = np.argsort(times, kind="stable")
     times, values = times[order], np.where(outside, np.nan, values)[:, order]
     samples = round((times[-1] - times[0]) * RATE_HZ) + 1
@@ -188,8 +188,3 @@ def _scores(files: Mapping[tuple[str, str], Path], column: str) -> dict[tuple[st
             if person and not np.isnan(score) and scores.setdefault(key, float(score)) != score:
                 raise InputError(f"{table.place(row)}: {person} has a second, different score. Delete one.")
     return scores
-
-
-def _listing(what: str, names: Sequence[str]) -> list[str]:
-    more = f" and {len(names) - 5} more" * (len(names) > 5)
-    return [f"{what}: {', '.join(names[:5])}{more}."] if names else []

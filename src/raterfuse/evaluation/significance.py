@@ -22,7 +22,7 @@ _ROTATIONS = 20_000
 
 
 @dataclass(frozen=True)
-class Test:
+class Significance:
     statistic: float
     df: tuple[int, ...]
     p: float
@@ -37,29 +37,29 @@ class Intervals:
     together: Array
 
 
-def t_test(first: ArrayLike, second: ArrayLike) -> Test:
+def t_test(first: ArrayLike, second: ArrayLike) -> Significance:
     """Student's two-sided test for independent samples. NaN values are left out."""
     from scipy import stats
 
     a, b = _known(first), _known(second)
     df = (max(len(a) + len(b) - 2, 0),)
     if not _testable([a, b]):
-        return Test(np.nan, df, np.nan)
+        return Significance(np.nan, df, np.nan)
     spread = np.sqrt((len(a) * a.var() + len(b) * b.var()) / df[0])
     result = stats.ttest_ind_from_stats(a.mean(), spread, len(a), b.mean(), spread, len(b))
-    return Test(float(result.statistic), df, float(result.pvalue))
+    return Significance(float(result.statistic), df, float(result.pvalue))
 
 
-def anova(groups: Sequence[ArrayLike]) -> Test:
+def anova(groups: Sequence[ArrayLike]) -> Significance:
     """One-way analysis of variance."""
     from scipy import stats
 
     samples = [_known(group) for group in groups]
     df = (len(samples) - 1, sum(map(len, samples)) - len(samples))
     if not _testable(samples):
-        return Test(np.nan, df, np.nan)
+        return Significance(np.nan, df, np.nan)
     result = stats.f_oneway(*samples)
-    return Test(float(result.statistic), df, float(result.pvalue))
+    return Significance(float(result.statistic), df, float(result.pvalue))
 
 
 def tukey(groups: Sequence[ArrayLike]) -> dict[tuple[int, int], tuple[float, float, float]]:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from raterfuse.report.page import Block, Bullets, Plot, Section, Table, counted, walk
+from raterfuse.formats.account import plural
+from raterfuse.report.page import Block, Bullets, Plot, Section, Table, walk
 from raterfuse.report.runs import LoggedRun
 
 PAPER = {  # the name of the block: what it shows, and what it needs
@@ -59,7 +60,7 @@ def every_run(runs: Sequence[LoggedRun]) -> list[Block]:
     )
     notes = Counter(note for run in runs for note in dict.fromkeys(run.facts.get("notes", ())))
     if notes:
-        lines = [f"{note} ({counted(count, 'run')})" for note, count in notes.most_common(_MOST_NOTES)]
+        lines = [f"{note} ({plural(count, 'run')})" for note, count in notes.most_common(_MOST_NOTES)]
         more = [f"{len(notes) - _MOST_NOTES} more are in the runs' run.json."] * (len(notes) > _MOST_NOTES)
         blocks += ["What the runs noted:", Bullets(lines + more)]
     return [Section("Every run", blocks, folded=True)]

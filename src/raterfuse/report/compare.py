@@ -53,7 +53,11 @@ def comparisons(runs: Sequence[LoggedRun], evaluation: str) -> list[Comparison]:
     scored, found = [run for run in runs if run.has(evaluation)], []
     featured = evaluation in _USING_FEATURES or any(_may_use_features(run, evaluation) for run in scored)
     for group in grouped(scored, lambda run: key_of(_conditions(run, evaluation, featured))):
-        latest = list({key_of(_method(run)): run for run in group}.values())
+        # By name, the mean first, since parallel jobs finish in any order.
+        latest = sorted(
+            {key_of(_method(run)): run for run in group}.values(),
+            key=lambda r: (not r.ours("mean"), r.method),
+        )
         named = dict(zip(labels(latest), latest, strict=True))
         found.append(Comparison(named, _conditions(group[0], evaluation, featured)))
     return sorted(found, key=lambda comparison: -len(comparison.runs))

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+from raterfuse.formats.account import plural
 from raterfuse.report import affectrank, appendix, filters, paragraph, prediction, ratings, scores
 from raterfuse.report.compare import by_data, differences, spelt
-from raterfuse.report.page import Block, Notice, Section, counted
+from raterfuse.report.page import Block, Notice, Section
 from raterfuse.report.runs import LoggedRun
 
 # Each is given the runs of one data set, and returns no block if none of them concerns it.
@@ -26,7 +27,7 @@ def outline(runs: Sequence[LoggedRun]) -> list[Block]:
     sets = by_data(runs)
     sections = [_data_set(title, own) for title, own in zip(_titles(sets), sets, strict=True)]
     opening = (
-        f"{counted(len(runs), 'run')} on {counted(len(sets), 'data set')}. Runs share a table only where "
+        f"{plural(len(runs), 'run')} on {plural(len(sets), 'data set')}. Runs share a table only where "
         "they differ in nothing but the fusion. Of runs with the same settings, the last counts."
     )
     return [opening, *sections, appendix.index(sections)]

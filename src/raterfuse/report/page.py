@@ -89,14 +89,6 @@ def number(value: Any, digits: int = 3, sign: str = "") -> str:
     return f"{value:{sign}z.{digits}f}" if isinstance(value, float) else str(value)
 
 
-def counted(count: int, noun: str) -> str:
-    """
-    >>> counted(1, "run"), counted(0, "run")
-    ('1 run', '0 runs')
-    """
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
 def spread(mean: float, sd: float, digits: int = 3) -> str:
     """A mean with its standard deviation, if it has one.
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from raterfuse.formats.account import plural
 from raterfuse.report import quoted
 from raterfuse.report.compare import Comparison, comparisons, spelt
-from raterfuse.report.page import Block, Section, counted
+from raterfuse.report.page import Block, Section
 from raterfuse.report.runs import LoggedRun
 
 _SPLITS = {
@@ -47,7 +48,7 @@ def _data(run: LoggedRun) -> Iterator[str]:
 
 def _fusion(runs: Sequence[LoggedRun]) -> Iterator[str]:
     cells = [run for run in runs if run.ours("em")]
-    if others := dict.fromkeys(run.method for run in runs if not run.ours("em")):
+    if others := sorted({run.method for run in runs if not run.ours("em")}):
         yield f"Gold standards were made by {_listed(others)}."
     if cells:
         noise, start, w_d, w_a, rounds = (
@@ -89,7 +90,7 @@ def _inputs(comparison: Comparison) -> Iterator[str]:
     yield _SPLITS.get(split, "The split was the user's own.").format(**run.settings("split"))
     parts = run.need("fusion", "split").query("fold == 0").groupby("part", sort=False)
     sizes = [
-        f"{counted(len(rows), 'clip')} of {counted(rows['participant'].nunique(), 'participant')} ({part})"
+        f"{plural(len(rows), 'clip')} of {plural(rows['participant'].nunique(), 'participant')} ({part})"
         for part, rows in parts
     ]
     yield f"{'The first fold had' if split == 'kfold' else 'That gave'} {_listed(sizes)}."
@@ -104,11 +105,11 @@ def _lstm(comparison: Comparison) -> Iterator[str]:
     yield from _inputs(comparison)
     own = comparison.first.settings("evaluation", "lstm")
     yield (
-        f"An LSTM of {counted(own['model.layers'], 'layer')} of {own['model.hidden']} units learned each "
+        f"An LSTM of {plural(own['model.layers'], 'layer')} of {own['model.hidden']} units learned each "
         f"gold standard under a CCC loss (Adam at {own['model.learning_rate']:g}, batches of "
-        f"{own['model.batch_size']} clips, at most {counted(own['model.max_epochs'], 'epoch')}, patience "
+        f"{own['model.batch_size']} clips, at most {plural(own['model.max_epochs'], 'epoch')}, patience "
         f"{own['model.patience']}), stopping on {_stopping(comparison)}, from "
-        f"{counted(own['seeds'], 'seed')}. The score is the CCC of the joined test clips."
+        f"{plural(own['seeds'], 'seed')}. The score is the CCC of the joined test clips."
     )
 
 

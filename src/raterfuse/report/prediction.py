@@ -159,7 +159,7 @@ def _controls(comparison: Comparison, controls: Sequence[Comparison], evaluation
 
 
 def _crowd(fused: Sequence[Comparison], comparison: Comparison) -> list[Block]:
-    run = list(comparison.runs.values())[-1]  # the fusion has no part in it
+    run = comparison.first  # the fusion has no part in it
     scores, quoting = run.need("crowd", "raters"), quoted.on_verbio(run) and not run.is_control
     table = scores.groupby("rater", as_index=False).agg(
         ccc_mean=("ccc", "mean"), ccc_sd=("ccc", "std"), clip_ccc_mean=("clip_ccc", "mean")

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from raterfuse.evaluation.corpus import RATING_MEASURES
+from raterfuse.formats.account import plural
 from raterfuse.report import charts, quoted
 from raterfuse.report.compare import differences, grouped, key_of, spelt
 from raterfuse.report.page import (
@@ -19,7 +20,6 @@ from raterfuse.report.page import (
     Plot,
     Section,
     Table,
-    counted,
     number,
     p_value,
     spread,
@@ -234,7 +234,7 @@ def _contrasts(run: LoggedRun) -> list[Block]:
         "tests. The t-test takes clips to be independent; the last p allows for a participant being in "
         "several."
     )
-    caption = f"Table 4. High agreement ({counted(high, 'clip')}) against low ({low})"
+    caption = f"Table 4. High agreement ({plural(int(high), 'clip')}) against low ({low})"
     found: list[Block] = [Table("table-4", caption, table, shown=shown, note=note)]
     if len(table) == len(RATING_MEASURES):
         found.append(Notice("The acoustic rows of Table 4 need audio, or eGeMAPS features.", "missing"))
