@@ -1,8 +1,9 @@
-"""The fusion methods other than consensus: the cost of EM, DBA against its peers, memory, and comparisons."""
+"""The fusion methods: peak memory, the cost of EM, DBA against its peers, and ordinal data."""
 
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,9 @@ from raterfuse.simulation import simulate
 
 SIZES = {"ten times VerBIO": (10 * VERBIO_CLIPS, CLIP_S, 1.0), "one hour at 25 Hz": (1, 3600, 25.0)}
 FEATURES = 88
-SEEDS = 20
+SEEDS = 10
+# The anchor, whether the questions are chosen, and the judge's error in standard deviations of the truth.
+JUDGES = [("stimulus", True, 0.0), ("stimulus", True, 0.25), ("stimulus", False, 0.0), ("panel", True, 0.0)]
 
 
 def rows() -> Iterator[Row]:
@@ -28,6 +31,7 @@ def rows() -> Iterator[Row]:
     if data := real_data():
         yield from dba_peers(data)
         yield from comparisons(data)
+        yield from events(data)
 
 
 def em_rounds() -> Iterator[Row]:
@@ -100,18 +104,48 @@ def dba_peers(data: Path) -> Iterator[Row]:
 
 
 def comparisons(data: Path) -> Iterator[Row]:
-    for task, target in (("A", 0.95), ("B", None)):
-        dataset = green.load(root=data / "green", task=task, rate_hz=2.0)
+    """Real ratings, corrected by a simulated judge who answers 300 questions and is wrong one time in ten."""
+    for task in ("A", "B"):
+        dataset = green.load(root=data / "green", task=task)
         ((name, clip),) = dataset.corpus.items()
         corpus, truth = {name: replace(clip, stimulus=dataset.features[name])}, dataset.truth[name]
-        gold = rf.fuse(corpus, "consensus", anchor="stimulus")[name]
-        scores = []
-        for seed in range(SEEDS):
-            answers = simulated_answers(
-                truth, choose_comparisons(gold, 300, seed=seed), excerpt_s=2.0, seed=seed
+        for anchor, chosen, blur in JUDGES:
+            gold = rf.fuse(corpus, "consensus", anchor=anchor)[name]
+            scores = [corrected_r(gold, truth, chosen, blur, seed) for seed in range(SEEDS)]
+            before = pearson(gold.values, truth.values[0])
+            detail = f"from {before:.3f}; {min(scores):.3f} to {max(scores):.3f} over {SEEDS} seeds"
+            how = f"anchor={anchor}, {'chosen' if chosen else 'random'}{', blurred judge' * bool(blur)}"
+            target = 0.95 if (task, anchor, chosen, blur) == ("A", *JUDGES[0]) else None
+            yield Row(
+                f"Green {task}, simulated comparisons: {how}", np.mean(scores), "r", detail, at_least=target
             )
-            scores.append(pearson(correct_levels(gold, answers).values, truth.values[0]))
-        before = pearson(gold.values, truth.values[0])
-        detail = f"from {before:.3f}; {min(scores):.3f} to {max(scores):.3f} over {SEEDS} seeds"
-        what = f"Green {task} after 300 simulated comparisons, one in ten wrong"
-        yield Row(what, float(np.mean(scores)), "r", detail, at_least=target)
+
+
+def corrected_r(gold: rf.Gold, truth: rf.Signal, chosen: bool, blur: float, seed: int) -> float:
+    if chosen:
+        questions = choose_comparisons(gold, 300, seed=seed)
+    else:
+        questions = (
+            2.0 * np.random.default_rng([1, seed]).random((300, int(gold.duration_s / 2))).argsort()[:, :3]
+        )
+    answers = simulated_answers(truth, questions, excerpt_s=2.0, blur=blur * truth.values.std(), seed=seed)
+    return pearson(correct_levels(gold, answers, (0, 1)).values, truth.values[0])
+
+
+def events(data: Path) -> Iterator[Row]:
+    """Change events simulated from four real traces, fused by `ordinal` and by averaging their sums."""
+    for task, missed in product("AB", (0.0, 0.3)):
+        dataset = green.load(root=data / "green", task=task)
+        ((name, clip),) = dataset.corpus.items()
+        scores = []
+        for rng in map(np.random.default_rng, range(SEEDS)):
+            traces = rng.choice(clip.values, 4, replace=False)
+            steps = np.diff(np.floor(traces / (0.5 * traces.std(axis=1, keepdims=True))), prepend=np.nan)
+            sums = rf.Ratings(np.nancumsum(steps * (rng.random(steps.shape) >= missed), axis=1), rate_hz=1.0)
+            golds = [
+                rf.fuse({name: replace(sums, changes=sums)}, method)[name] for method in ("ordinal", "mean")
+            ]
+            scores.append([pearson(gold.values, dataset.truth[name].values[0]) for gold in golds])
+        ordinal, mean = np.mean(scores, axis=0)
+        what = f"Green {task}, ordinal on simulated events, {missed:.0%} missed"
+        yield Row(what, ordinal, "r", f"the mean of the running sums has {mean:.3f}")

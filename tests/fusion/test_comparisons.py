@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import raterfuse as rf
 from raterfuse.datasets import green
 from raterfuse.fusion.comparisons.choose import choose_comparisons
-from raterfuse.fusion.comparisons.correct import correct_levels
+from raterfuse.fusion.comparisons.correct import correct_levels, embed
 from raterfuse.fusion.comparisons.simulated import simulated_answers
 from raterfuse.metrics import pearson
 from raterfuse.simulation import hidden_trace, wander
@@ -43,6 +43,13 @@ def test_comparisons_remove_most_of_a_drift_and_keep_the_mean_and_spread():
     assert error(gold) < 0.3 * error(GOLD)
     assert_allclose([gold.values.mean(), gold.values.std()], [DRIFTING.mean(), DRIFTING.std()])
     assert gold.notes == ("Levels were corrected with 300 of 300 comparisons.",)
+
+
+def test_corrected_peaks_are_shrunk_into_the_scale_and_not_cut_off():
+    squashed, given = replace(GOLD, values=np.tanh(3 * (TRUTH - 3))), answers(at_random(300))
+    free, bounded = correct_levels(squashed, given).values, correct_levels(squashed, given, (-1, 1)).values
+    assert np.abs(free).max() > 1 and np.abs(bounded).max() == pytest.approx(1)
+    assert pearson(free, bounded) == pytest.approx(1)
 
 
 def test_chosen_comparisons_help_more_than_random_ones():
@@ -125,4 +132,13 @@ def test_300_simulated_comparisons_lift_green_a_past_095(real_data):
     gold = rf.fuse({"clip": clip}, "consensus", anchor="stimulus")["clip"]
     for seed in range(3):
         given = simulated_answers(truth, choose_comparisons(gold, 300, seed=seed), excerpt_s=2.0, seed=seed)
-        assert pearson(correct_levels(gold, given).values, truth.values[0]) > 0.95
+        lifted = rf.fuse({"clip": replace(clip, comparisons=given)}, anchor="stimulus", correct_levels=True)
+        assert pearson(lifted["clip"].values, truth.values[0]) > 0.95
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_few_comparisons_alone_do_not_end_in_a_false_embedding(seed):
+    rng = np.random.default_rng(seed)
+    truth = rf.Signal(hidden_trace(40, 1.0, rng), rate_hz=1.0)
+    given = simulated_answers(truth, 2.0 * rng.random((150, 20)).argsort()[:, :3], excerpt_s=2.0, seed=seed)
+    assert abs(pearson(embed(rf.Gold(np.zeros(40), rate_hz=1.0), given), truth.values[0])) > 0.85

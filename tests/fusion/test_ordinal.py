@@ -60,3 +60,9 @@ def test_raters_who_marked_nothing_leave_the_traces_as_they_are():
 def test_without_events_only_the_order_of_each_raters_values_matters():
     other = TRUTH + wander(600, 2.0, np.random.default_rng(2))
     assert pearson(fused([TRUTH, other]).values, fused([np.exp(TRUTH), other**3]).values) > 1 - 1e-9
+
+
+def test_smoothed_running_sums_are_not_mistaken_for_traces():
+    sums = running_sums(missed=0.4)
+    clip = rf.Ratings(sums.values, raters=sums.raters, rate_hz=1.0, changes=sums)
+    assert pearson(rf.fuse({"clip": clip}, "ordinal", smooth_before_s=5)["clip"].values, TRUTH) > 0.8

@@ -39,6 +39,13 @@ class Treatment(Settings):
 
     def before(self, clip: Ratings, norms: dict[str, Norm]) -> Ratings:
         """`norms` are those of the corpus. A rater who has none there gets the clip's."""
+        treated = self._traces_treated(clip, norms)
+        if clip.changes and np.array_equal(clip.values, clip.changes.values, equal_nan=True):
+            # The traces only repeat the running sums, and `ordinal` must still see that they do.
+            return replace(treated, changes=replace(clip.changes, values=treated.values, scale=None))
+        return treated
+
+    def _traces_treated(self, clip: Ratings, norms: dict[str, Norm]) -> Ratings:
         if self.smooth_before_s:
             window = 2 * int(min(self.smooth_before_s * clip.rate_hz, clip.samples) / 2) + 1
             smooth = np.array([savgol(trace, window) for trace in clip.values])
@@ -58,7 +65,7 @@ class Treatment(Settings):
         elif self.correct_levels and clip.comparisons is not None:
             from raterfuse.fusion.comparisons.correct import correct_levels
 
-            gold = correct_levels(gold, clip.comparisons)
+            gold = correct_levels(gold, clip.comparisons, clip.scale)
 
         def finished(trace: Array) -> Array:
             smooth = box(trace, self.smooth_after_s * gold.rate_hz)

@@ -40,8 +40,7 @@ class Triplet(PerClip):
 
         if is_flat(gold.values[~np.isnan(gold.values)]):
             return _compared(clip, gold, clip.comparisons)
-        gold = correct_levels(gold, clip.comparisons)
-        return gold_of(clip, gold.values, anchor=gold.anchor, notes=gold.notes)
+        return correct_levels(gold, clip.comparisons, clip.scale)
 
     def _voted(self, clip: Ratings) -> Gold:
         slow = at_rate(clip, min(clip.rate_hz, _MOST_HZ))

@@ -30,7 +30,7 @@ def choose_comparisons(
     questions build on what those answers have settled.
     """
     require(0 <= count <= MAX_COUNT, f"count is {count}; give 0 to {MAX_COUNT} comparisons.")
-    require(0 < excerpt_s < np.inf, f"excerpt_s is {excerpt_s}; give a positive length.")
+    require(0.1 <= excerpt_s < np.inf, f"excerpt_s is {excerpt_s}; give 0.1 seconds or more.")
     rng = np.random.default_rng(seed)
     levels = Levels(gold)
     starts_s = gold.start_s + excerpt_s * np.arange(int(gold.duration_s / excerpt_s + 1e-9))

@@ -24,15 +24,17 @@ _HYPOTHESES = [
     (0.15, 0.6),
     (0.1, 10.0),
 ]
+_BLIND_STARTS = 24  # where there is no trace to start from
 _TEMPER = 3.0  # Laplace's evidence is rough, so hypotheses within a few nats of the best are averaged
 _LAGS_S = np.arange(-2.0, 6.1, 0.5)
 _LAG_PRIOR_S = 1.5
 _MEASURED_ANCHORS = ("stimulus", "calibration")
 
 
-def correct_levels(gold: Gold, answers: Comparisons) -> Gold:
+def correct_levels(gold: Gold, answers: Comparisons, scale: tuple[float, float] | None = None) -> Gold:
     """`gold` with the levels that `answers` make most probable, and its own mean and spread.
 
+    The spread shrinks if need be to stay within `scale`: cutting the peaks off would undo the correction.
     Unless the lag that all raters share has been measured, the answers set that too. A band is dropped.
     """
     if not len(answers.reference_s) or is_flat(gold.values[~np.isnan(gold.values)]):
@@ -40,6 +42,14 @@ def correct_levels(gold: Gold, answers: Comparisons) -> Gold:
     levels, problem, lag_s = timed(gold, answers)
     shape = _posterior(levels, problem)
     shape *= 1 if np.cov(shape, levels.trace)[0, 1] >= 0 else -1  # a mirror image gives the same answers
+    values = np.where(np.isnan(gold.values), np.nan, like(shape, gold.values))
+    if scale is not None:
+        middle = np.clip(np.nanmean(values), *scale)
+        excess = max(
+            (np.nanmax(values) - middle) / (scale[1] - middle or np.inf),
+            (np.nanmin(values) - middle) / (scale[0] - middle or np.inf),
+        )
+        values = (middle + (values - middle) / max(excess, 1)).clip(*scale)
     note = f"Levels were corrected with {problem.rows.shape[1]} of {len(answers.reference_s)} comparisons"
     note += (
         f", which also moved the trace {abs(lag_s):g} s {'earlier' if lag_s > 0 else 'later'}."
@@ -48,7 +58,7 @@ def correct_levels(gold: Gold, answers: Comparisons) -> Gold:
     )
     return replace(
         gold,
-        values=np.where(np.isnan(gold.values), np.nan, like(shape, gold.values)),
+        values=values,
         lower=None,
         upper=None,
         anchor=gold.anchor if gold.anchor in _MEASURED_ANCHORS else "comparisons",
@@ -75,11 +85,14 @@ def timed(gold: Gold, answers: Comparisons) -> tuple[Levels, Problem, float]:
 
 
 def _posterior(levels: Levels, problem: Problem) -> Array:
-    # From the trace as it is, and from what the answers alone suggest: a poor trace is a poor start.
-    starts = [problem.solve(*_HYPOTHESES[0], start) for start in (None, problem.rough_weights())]
-    solutions: list[Solution] = [min(starts, key=lambda solution: solution.cost)]
-    for hypothesis in _HYPOTHESES[1:]:
-        solutions.append(problem.solve(*hypothesis, solutions[-1].weights))
+    # A poor trace is a poor start, so the answers alone suggest others. Each later hypothesis starts from the
+    # one before, and from the trace as it is.
+    starts = problem.rough_weights(1 if levels.trace.any() else _BLIND_STARTS)
+    solutions: list[Solution] = []
+    for hypothesis in _HYPOTHESES:
+        tries = [problem.solve(*hypothesis, start) for start in (None, *starts)]
+        solutions.append(min(tries, key=lambda solution: solution.cost))
+        starts = [solutions[-1].weights]
     evidence = np.array([solution.evidence() for solution in solutions])
     shapes = np.array([_standard(levels.trace + levels.tents @ s.weights) for s in solutions])
     signs = np.where(shapes @ shapes[evidence.argmax()] < 0, -1, 1)

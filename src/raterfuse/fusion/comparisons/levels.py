@@ -22,6 +22,7 @@ from raterfuse.timegrid import bridge
 _TENTS = {2.0: 0.5, 8.0: 0.55, 32.0: 0.5}  # seconds between tents, and the size of their weights
 _VALUE_TENTS = 0.45  # the size of those over the value, which stand a standard deviation apart
 _MOST_TENTS = 1000  # of one width; in a long clip they stand further apart
+_DIRECTIONS = 12
 _POINTS = 8  # at which an excerpt is read
 TYPICAL = (0.6, 0.4)  # the size of errors and the softness of a judge, before any answer is known
 
@@ -62,13 +63,19 @@ class Problem:
         self.base, self.tents = means @ levels.trace, means @ levels.tents
         self._across = self.tents.T.tocsr()
 
-    def rough_weights(self) -> Array:
-        """A start from the answers alone: the trace for which farther most exceeds nearer, in squares."""
+    def rough_weights(self, count: int) -> list[Array]:
+        """Starts from the answers alone: the traces for which farther most exceeds nearer, in squares."""
         reference, nearer, farther = (self.tents[row] for row in self.rows)
         near, far = nearer - reference, farther - reference
-        direction = np.linalg.eigh((far.T @ far - near.T @ near).toarray())[1][:, -1]
-        levels = self.tents @ direction
-        return direction * (3 if levels @ self.base >= 0 else -3) / (levels.std() or 1.0)
+        best = np.linalg.eigh((far.T @ far - near.T @ near).toarray())[1][:, : -_DIRECTIONS - 1 : -1]
+        # The best direction alone is often one bump. Mixes of the best few cover more of the clip.
+        mixes = np.random.default_rng(0).standard_normal((count, best.shape[1]))
+        mixes[0, 1:] = 0
+        starts = []
+        for direction in mixes @ best.T:
+            levels = self.tents @ direction
+            starts.append(direction * (3 if levels @ self.base >= 0 else -3) / (levels.std() or 1.0))
+        return starts
 
     def solve(self, size: float, softness: float, start: Array | None = None) -> Solution:
         """The most probable weights, if errors are of this `size` and judges of this `softness`."""
