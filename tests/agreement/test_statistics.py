@@ -204,3 +204,8 @@ def test_a_panel_that_never_moves_has_no_alpha_and_no_icc():
 def test_bad_input_is_refused_with_the_cause(values, level, message):
     with pytest.raises(rf.InputError, match=message):
         rf.krippendorff_alpha(values, level)
+
+
+def test_long_traces_of_few_raters_give_the_same_ccc_as_the_metric():
+    values = noisy(3, 5000)
+    assert rf.mean_ccc(values) == pytest.approx(np.mean([rf.ccc(x, y) for x, y in combinations(values, 2)]))

@@ -148,7 +148,7 @@ def products(traces: Array) -> Array:
     # On a few long rows, the matrix product spends most of its time on packing them.
     result = np.empty((*traces.shape[:-1], raters))
     for row in range(raters):
-        dots = np.vecdot(traces[..., row:, :], traces[..., row : row + 1, :])
+        dots = (traces[..., row:, :] @ traces[..., row, :, None])[..., 0]
         result[..., row, row:] = result[..., row:, row] = dots
     return result
 
