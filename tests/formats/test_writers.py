@@ -39,6 +39,11 @@ def test_file_names_are_distinct_short_and_without_a_path(names):
         assert 0 < len(stem.encode()) < 200 and not {*stem} & {*"/\\:\0"} and stem[0] != "." and stem != "CON"
 
 
+def test_names_are_spelt_in_ascii_where_the_locale_has_no_other_letters(monkeypatch):
+    monkeypatch.setattr("os.fsencode", lambda name: name.encode("ascii"))
+    assert file_names(["Zoë 1"]) == {"Zoë 1": "Zo%C3%AB 1"}
+
+
 def test_formulas_stay_text_in_csv_and_xlsx_and_read_back_unchanged(tmp_path):
     names = ["=1+1", "@x", "-2+3", "{=1+1}", "mailto:x"]
     frame = pd.DataFrame({"=name": names, "r": [-1.5, np.nan, 2, 3, 4]})

@@ -18,7 +18,6 @@ from raterfuse.ratings import Ratings
 from raterfuse.settings import configure, defaults
 
 _STUDIES = (".yaml", ".yml", ".sqlite")
-_STUDY_SETTINGS = ("root", "tool", "dimension", "rate_hz")
 _SIGNALS = ("features", "truth", "eda")
 
 
@@ -73,7 +72,8 @@ def sources(**settings: Any) -> list[Path]:
     """Every file and folder that `load` depends on."""
     files = Files(**settings)
     if files.is_study:
-        return sorted(path for path in files.root.expanduser().parent.iterdir() if path.is_file())
+        root = files.root.expanduser()  # the plan, the store and its write-ahead log
+        return sorted(path for path in root.parent.iterdir() if path.stem == root.stem and path.is_file())
     return files.find().paths
 
 
@@ -90,7 +90,8 @@ def dataset(files: Files, *, signals: bool = True) -> Dataset:
     plain = Options(encoding=files.encoding, decimal=files.decimal, dimension=files.dimension)
     timed = replace(plain, source_hz=files.signal_hz, time_unit=files.signal_time_unit)
 
-    corpus, other_changes = {}, {}
+    corpus: dict[str, Ratings] = {}
+    other_changes: dict[str, Ratings] = {}
     if found.ratings:
         corpus = to_corpus(read_traces(found.ratings, found.home, files, account), found.name, files, account)
     if path := paths.get("changes"):
@@ -128,7 +129,8 @@ def dataset(files: Files, *, signals: bool = True) -> Dataset:
 def _study(files: Files) -> Dataset:
     from raterfuse.datasets import study
 
-    given = {name: value for name, value in vars(files).items() if value != defaults(Files)[name]}
-    for name in given:
-        require(name in _STUDY_SETTINGS, f"data.{name} does not apply to a study. Export it, and read that.")
-    return study.load(**given | {"root": files.root.expanduser()})
+    for name, default in defaults(Files).items():
+        applies = name in defaults(study.load) or getattr(files, name) == default
+        require(applies, f"data.{name} does not apply to a study. Export it, and read that.")
+    root = files.root.expanduser()
+    return study.load(root=root, tool=files.tool, dimension=files.dimension, rate_hz=files.rate_hz)

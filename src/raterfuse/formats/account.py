@@ -1,8 +1,11 @@
 """What a reading tells the user: what it assumed, and what it set aside."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -44,3 +47,12 @@ def some(names: Iterable[str], shown: int = 5) -> str:
 
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def with_progress(files: Sequence[T], doing: str) -> Iterable[T]:
+    """`files`, with a bar on a terminal once they have taken a second."""
+    if len(files) < 5:  # spares a quick call the import
+        return files
+    from tqdm import tqdm
+
+    return tqdm(files, desc=doing, unit="file", delay=1, leave=False, disable=None)

@@ -9,10 +9,10 @@ from typing import TypeVar
 from raterfuse.errors import InputError, require
 from raterfuse.formats import audio, folder
 from raterfuse.formats import vocabulary as said
-from raterfuse.formats.account import Account, plural, some
+from raterfuse.formats.account import Account, plural, some, with_progress
 from raterfuse.formats.cells import key, label
 from raterfuse.formats.options import Options
-from raterfuse.formats.reading import read_traces, to_corpus, with_progress
+from raterfuse.formats.reading import read_traces, to_corpus
 from raterfuse.formats.signals import read_signals
 from raterfuse.formats.tables import read_table
 from raterfuse.ratings import Corpus, Ratings, Signal

@@ -178,7 +178,9 @@ def _body(
         threads = not handler and len(data) > _BLOCK_BYTES  # with them, Arrow does not number the rows
         return pa.csv.read_csv(
             pa.BufferReader(pa.py_buffer(data)[offset:]),
-            pa.csv.ReadOptions(column_names=names, use_threads=threads, block_size=_BLOCK_BYTES),
+            pa.csv.ReadOptions(
+                column_names=names, use_threads=threads, block_size=min(_BLOCK_BYTES, len(data) + 1)
+            ),
             pa.csv.ParseOptions(
                 delimiter=separator,
                 quote_char=quote,

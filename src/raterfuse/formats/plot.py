@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from jinja2 import Template
 
+from raterfuse.formats.account import with_progress
 from raterfuse.formats.writers import file_names
 from raterfuse.ratings import Array, Corpus, Gold, Ratings
 from raterfuse.timegrid import resample
@@ -24,7 +25,7 @@ def write_plots(corpus: Corpus, golds: Mapping[str, Gold], method: str, folder: 
         Path(__file__).with_suffix(".svg").read_text(encoding="utf-8"), autoescape=True, trim_blocks=True
     )
     folder.mkdir(parents=True, exist_ok=True)
-    for name, stem in file_names(golds).items():
+    for name, stem in with_progress(list(file_names(golds).items()), "Plotting"):
         text = template.render(
             _drawing(corpus[name], golds[name]), title=_NOT_XML.sub("", name), method=method
         )

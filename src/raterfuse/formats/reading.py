@@ -1,7 +1,7 @@
 """The one path from a user's files to ratings: read, name, choose, check, and put on one clock."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -10,7 +10,7 @@ import numpy as np
 
 from raterfuse.errors import InputError, require, unknown
 from raterfuse.formats import carma, naming, nova, observer, pagan, plain
-from raterfuse.formats.account import Account, plural, some
+from raterfuse.formats.account import Account, plural, some, with_progress
 from raterfuse.formats.cells import folded, key, label, natural
 from raterfuse.formats.clock import fit_grid, on_one_clock
 from raterfuse.formats.options import Options
@@ -94,14 +94,6 @@ def summary(corpus: Corpus) -> str:
         f"{sum(clip.duration_s for clip in clips):,.6g} s at {clips[0].rate_hz:g} Hz; "
         f"values {low:.4g} to {high:.4g}, {scale}; {missing:.1%} missing."
     )
-
-
-def with_progress(files: Sequence[Path], doing: str) -> Iterator[Path]:
-    if len(files) < 5:  # spares a quick command the import
-        return iter(files)
-    from tqdm import tqdm
-
-    return iter(tqdm(files, desc=doing, unit="file", delay=1, leave=False, disable=None))
 
 
 def _tables(path: Path, options: Options, account: Account) -> list[Table]:

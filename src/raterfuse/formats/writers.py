@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import math
+import os
 import re
 import unicodedata
 from collections import Counter
@@ -11,6 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 import numpy as np
 
@@ -37,6 +39,10 @@ def safe_name(name: str) -> str:
     ('Café 1', '%2E.%2Fx')
     """
     safe = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", name) or "%"
+    try:
+        os.fsencode(safe)
+    except UnicodeEncodeError:  # a locale without these letters
+        safe = quote(safe, safe="% ", errors="replace")
     encoded = safe.encode(errors="replace")
     return safe if len(encoded) <= _NAME_BYTES else encoded[:_NAME_BYTES].decode(errors="ignore") + _tag(name)
 
