@@ -18,10 +18,11 @@ if TYPE_CHECKING:
     from raterfuse.agreement.summary import measure_agreement as measure_agreement
     from raterfuse.datasets.files import read as read
     from raterfuse.errors import InputError as InputError
+    from raterfuse.evaluation.checkup import check as check
     from raterfuse.formats.fitted import load_fit as load_fit
     from raterfuse.formats.fitted import save_fit as save_fit
-    from raterfuse.evaluation.checkup import check as check
     from raterfuse.fusion import fuse as fuse
+    from raterfuse.fusion.consensus import Consensus as Consensus
     from raterfuse.fusion.em import EM as EM
     from raterfuse.metrics import ccc as ccc
     from raterfuse.ratings import Comparisons as Comparisons
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Comparisons": "ratings",
+    "Consensus": "fusion.consensus",
     "Corpus": "ratings",
     "EM": "fusion.em",
     "Gold": "ratings",
