@@ -152,6 +152,14 @@ class Gold(Sampled):
 Corpus: TypeAlias = Mapping[str, Ratings]
 
 
+def as_corpus(given: Corpus | Ratings) -> Corpus:
+    """What a caller passed, checked. A lone clip gets the name "clip"."""
+    corpus = {"clip": given} if isinstance(given, Ratings) else given
+    is_corpus = isinstance(corpus, Mapping) and all(isinstance(clip, Ratings) for clip in corpus.values())
+    require(is_corpus and corpus, "Give Ratings, or a mapping of one or more clip names to Ratings.")
+    return corpus
+
+
 def panel(corpus: Corpus) -> tuple[str, ...]:
     """Everyone who rated any clip, sorted by name."""
     return tuple(sorted({name for clip in corpus.values() for name in clip.raters}))

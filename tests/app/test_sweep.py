@@ -111,6 +111,11 @@ def test_settings_of_a_preset_give_way_with_the_choice_that_they_were_for():
     assert all(list(plan.config["evaluation"]) == ["truth"] for plan in found)
 
 
+def test_a_grid_can_choose_its_own_baselines(tmp_path):
+    composer = own_configs(tmp_path, {"experiment/x.yaml": "# @package _global_\ngrids: ['baselines=[ewe]']"})
+    assert methods(plans("experiment=x", composer=composer)) == ["em", "ewe"]
+
+
 def test_every_method_has_its_config():
     assert sorted(file.stem for file in (CONF / "fusion").iterdir()) == fusion.names()
 

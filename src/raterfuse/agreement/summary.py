@@ -15,7 +15,7 @@ from raterfuse.agreement.krippendorff import LEVELS
 from raterfuse.agreement.resampling import BLOCKS, p_value, quantile, resampled, resampled_mean, shifted
 from raterfuse.agreement.statistic import Statistic
 from raterfuse.errors import require
-from raterfuse.ratings import Array, Corpus, Ratings
+from raterfuse.ratings import Array, Corpus, Ratings, as_corpus
 
 STATISTICS = {
     "spearman": "Spearman's rho",
@@ -141,13 +141,6 @@ def measure_agreement(
 def estimate(statistic: Statistic, rng: np.random.Generator) -> Estimate:
     """The first of the statistic's values, for one panel."""
     return _estimate(_draw(statistic, DRAWS, DRAWS, rng).get(statistic.names[0]))
-
-
-def as_corpus(given: Corpus | Ratings) -> Corpus:
-    corpus = {"clip": given} if isinstance(given, Ratings) else given
-    is_corpus = isinstance(corpus, Mapping) and all(isinstance(clip, Ratings) for clip in corpus.values())
-    require(is_corpus and corpus, "Give Ratings, or a mapping of one or more clip names to Ratings.")
-    return corpus
 
 
 def check_draws(draws: int) -> None:

@@ -119,7 +119,7 @@ class Sweep:
             merged = {**grid, **axes}
             yield from (self._plan(point, preset, baseline=False) for point in points(merged))
             rest = {key: values for key, values in merged.items() if key.partition(".")[0] != "fusion"}
-            baselines = root.baselines if "baselines" in self.typed else baselines
+            baselines = self._root(merged).baselines if "baselines" in merged else baselines
             yield from (self._plan(point, preset, True) for point in points({**rest, "fusion": baselines}))
 
     def _grids(

@@ -9,12 +9,12 @@ import numpy as np
 
 from raterfuse.agreement.reliability import between_panels, raters_needed
 from raterfuse.agreement.statistic import join
-from raterfuse.agreement.summary import DRAWS, Agreement, Progress, as_corpus, check_draws, measure_agreement
+from raterfuse.agreement.summary import DRAWS, Agreement, Progress, check_draws, measure_agreement
 from raterfuse.errors import require
 from raterfuse.evaluation.cards import Cards, make_cards
 from raterfuse.evaluation.traces import Comparer
 from raterfuse.fusion.consensus import Consensus
-from raterfuse.ratings import Corpus, Ratings
+from raterfuse.ratings import Corpus, Ratings, as_corpus
 from raterfuse.settings import Settings, configure
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import Any
 from raterfuse.errors import require, unknown
 from raterfuse.fusion.method import Method
 from raterfuse.fusion.treatment import Treated, Treatment
-from raterfuse.ratings import Corpus, Gold, Ratings
+from raterfuse.ratings import Corpus, Gold, Ratings, as_corpus
 from raterfuse.settings import configure, defaults
 
 DEFAULT = "consensus"
@@ -42,15 +42,15 @@ def build(method: str | Callable[..., Method], settings: Mapping[str, Any], pref
     return built if treatment == Treatment() else Treated(method=built, treatment=treatment)
 
 
-def fuse(corpus: Corpus, method: str | type[Method] | Method = DEFAULT, **settings: Any) -> dict[str, Gold]:
+def fuse(
+    corpus: Corpus | Ratings, method: str | type[Method] | Method = DEFAULT, **settings: Any
+) -> dict[str, Gold]:
     """Fit `method` on `corpus`, and return the gold standard of each clip.
 
     >>> fuse({"clip": Ratings([[1, 2], [3, 4]], rate_hz=1.0)}, "mean")["clip"].values
     array([2., 3.])
     """
-    is_corpus = isinstance(corpus, Mapping) and all(isinstance(clip, Ratings) for clip in corpus.values())
-    require(is_corpus, "fuse takes a mapping of clip name to Ratings, such as {'clip': ratings}.")
-    require(corpus, "The corpus has no clip.")
+    corpus = as_corpus(corpus)
     if isinstance(method, str | type):
         method = build(method, settings)
     else:
