@@ -6,7 +6,7 @@ import pytest
 
 from raterfuse.errors import InputError
 from raterfuse.metrics import ccc
-from raterfuse.prediction import ridge
+from raterfuse.prediction import lagged
 from raterfuse.prediction.ridge import Ridge
 
 
@@ -39,8 +39,8 @@ def dense_design(part, lags):
 @pytest.mark.parametrize("lags", [(0, 1), (0, 1, 2, 4, 8), (2, 3, 100)])
 @pytest.mark.parametrize("block", [50, 2**21])
 def test_the_probe_equals_textbook_ridge_on_the_written_out_design(trial, lags, block, monkeypatch):
-    monkeypatch.setattr(ridge, "_BLOCK", block)
-    probe, trial = Ridge(lags=lags, penalties=(0.01, 10.0)), retargeted(trial, gapped)
+    monkeypatch.setattr(lagged, "_BLOCK", block)
+    probe, trial = Ridge(lags_s=lags, penalties=(0.01, 10.0)), retargeted(trial, gapped)
     problem = probe.pose(trial, trial.folds[0])
     (x, y), *held_out = (dense_design(part, lags) for part in (problem.train, problem.stopping, problem.test))
     centred, scores = x - x.mean(0), []
@@ -52,6 +52,18 @@ def test_the_probe_equals_textbook_ridge_on_the_written_out_design(trial, lags, 
     assert [metrics["validation_ccc"], metrics["ccc_mean"]] == pytest.approx(max(scores), abs=1e-9)
 
 
+def test_lags_are_in_seconds_whatever_the_rate(trial):
+    def stretched(items):
+        return {name: replace(item, rate_hz=0.25) for name, item in items.items()}
+
+    slow = replace(
+        trial,
+        dataset=replace(trial.dataset, features=stretched(trial.dataset.features)),
+        folds=tuple(replace(fold, gold=stretched(fold.gold)) for fold in trial.folds),
+    )
+    assert Ridge().evaluate(slow).metrics == Ridge(lags_s=(0, 1, 2, 4, 8)).evaluate(trial).metrics
+
+
 def test_targets_share_one_factorization_unless_their_gaps_differ(trial, tmp_path):
     for change, stored in ((np.positive, 1), (np.square, 1), (gapped, 2)):
         other = retargeted(trial, change)
@@ -61,7 +73,13 @@ def test_targets_share_one_factorization_unless_their_gaps_differ(trial, tmp_pat
 
 @pytest.mark.parametrize(
     "setting",
-    [{"lags": (0,)}, {"lags": (-1, 0)}, {"lags": (0, 10**30)}, {"penalties": ()}, {"penalties": (0.0,)}],
+    [
+        {"lags_s": (0,)},
+        {"lags_s": (-1, 0)},
+        {"lags_s": (0, 10**30)},
+        {"penalties": ()},
+        {"penalties": (0.0,)},
+    ],
 )
 def test_an_impossible_setting_is_named(setting):
     with pytest.raises(InputError, match=f"evaluation.ridge.{next(iter(setting))}"):
@@ -70,4 +88,4 @@ def test_an_impossible_setting_is_named(setting):
 
 def test_a_design_too_wide_for_memory_is_refused(trial):
     with pytest.raises(InputError, match="15000 columns"):
-        Ridge(lags=tuple(range(5001))).evaluate(trial)
+        Ridge(lags_s=tuple(range(5001))).evaluate(trial)

@@ -9,11 +9,13 @@ import numpy as np
 from tqdm import tqdm
 
 from raterfuse.acoustics import smile
-from raterfuse.acoustics.smile import AUDIO_HZ, Sound, open_smile, windows
+from raterfuse.acoustics.smile import AUDIO_HZ, Smile, Sound, open_smile, windows
 from raterfuse.errors import require
 from raterfuse.formats import audio
 from raterfuse.formats.cache import Arrays, digest, recall, remember
 from raterfuse.ratings import Signal
+
+_BAR = "{l_bar}{bar}| {n:.1f}/{total} clips [{elapsed}<{remaining}]"
 
 
 def egemaps(
@@ -37,26 +39,26 @@ def egemaps(
     with (
         open_smile() as measure,
         ThreadPoolExecutor(threads) as pool,
-        tqdm(total=len(missing), desc="Extracting eGeMAPS", bar_format=_BAR, leave=False) as bar,
+        tqdm(
+            total=len(missing), desc="Extracting eGeMAPS", bar_format=_BAR, leave=False, mininterval=0.5
+        ) as bar,
     ):
         for clip, sound in zip(missing, _decoded([files[clip] for clip in missing], pool), strict=True):
-
-            def extract(sound: Sound = sound, path: Path = files[clip]) -> Arrays:
-                pieces = windows(sound, window_s, hop_s)
-                values = np.empty((len(pieces), len(measure.names)), np.float32)
-                for row, measured in zip(values, pool.map(measure, pieces), strict=True):
-                    row[:] = measured
-                    bar.update(0.999999 / len(pieces))  # rounding must not pass the total
-                require(
-                    not np.isnan(values).all(),
-                    f"{path} is silent, or shorter than {smile.SHORTEST_S} s. Replace or remove it.",
-                )
-                return {"values": values, "names": np.array(measure.names)}
-
-            yield clip, signal(remember(cache, keys[clip], extract))
+            rows = _measured(windows(sound, window_s, hop_s), measure, pool, bar)
+            require(
+                not np.isnan(rows).all(),
+                f"{files[clip]} is silent, or shorter than {smile.SHORTEST_S} s. Replace or remove it.",
+            )
+            arrays = {"values": rows, "names": np.array(measure.names)}
+            yield clip, signal(remember(cache, keys[clip], arrays.copy))
 
 
-_BAR = "{l_bar}{bar}| {n:.1f}/{total} clips [{elapsed}<{remaining}]"
+def _measured(pieces: list[Sound], measure: Smile, pool: Executor, bar: tqdm) -> Sound:
+    rows = []
+    for row in pool.map(measure, pieces):
+        rows.append(row)
+        bar.update(0.999999 / len(pieces))  # a clip counts 1, and rounding must not pass the total
+    return np.array(rows)
 
 
 def _decoded(paths: list[Path], pool: Executor) -> Iterator[Sound]:

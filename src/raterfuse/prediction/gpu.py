@@ -31,6 +31,10 @@ class GraphedRun(Run):
                 for value in state.values():
                     value.zero_()
 
+    def crowded(self) -> bool:
+        free, total = torch.cuda.mem_get_info()
+        return free < total / 2  # the sweep's other jobs need room too
+
     def begin_epoch(self) -> None:
         with torch.cuda.stream(self._stream):
             super().begin_epoch()

@@ -60,7 +60,8 @@ class Predictor(Evaluation):
     def evaluate(self, trial: Trial) -> Outcome:
         import pandas as pd
 
-        frames, rows, curves = [], [], {}
+        frames, rows = [], []
+        curves: dict[str, Sequence[float]] = {}
         notes = [OPTIMISTIC] if self.protocol == "paper" else []
         for fold_number, fold in enumerate(trial.folds):
             problem = self.pose(trial, fold)

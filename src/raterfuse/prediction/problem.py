@@ -47,6 +47,7 @@ class Problem:
     stopping: Part  # chooses the epoch or the penalty
     test: Part
     outputs: tuple[str, ...]
+    rate_hz: float
     notes: tuple[str, ...]
 
 
@@ -62,8 +63,9 @@ def pose(
     parts = {"training": split.train, "validation": split.validation, "test": split.test}
     if protocol == "paper":
         parts = {"training": split.train + split.validation, "test": split.test}
-    outputs = tuple(sorted({name for clip in parts["training"] for name in targets[clip].names}))
-    channels = next((features[clip].names for clip in parts["training"] if clip in features), ())
+    taught = [clip for clip in parts["training"] if clip in features]
+    outputs = tuple(sorted({name for clip in taught for name in targets[clip].names}))
+    channels = features[taught[0]].names if taught else ()
 
     def align(clip: str) -> tuple[Array, Array]:
         target = targets[clip] if targets[clip].rate_hz <= rate_hz else resample(targets[clip], rate_hz)
@@ -94,8 +96,8 @@ def pose(
         notes.append(f"Not predicted, as they rated no training clip: {_some(strangers)}.")
     if any(targets[clip].rate_hz > rate_hz for clip in used):
         notes.append(f"Ratings and features are averaged down to {rate_hz:g} Hz for the prediction.")
-    test = scaled["test"]
-    return Problem(scaled["training"], scaled.get("validation", test), test, outputs, tuple(notes))
+    test, rate_hz = scaled["test"], min(rate_hz, max(targets[clip].rate_hz for clip in training.clips))
+    return Problem(scaled["training"], scaled.get("validation", test), test, outputs, rate_hz, tuple(notes))
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ class _Raw:
             heard, rated = (~np.isnan(rows).all(axis=1) for rows in (features, targets))
             if (usable := np.flatnonzero(heard & rated)).size > 1:
                 end = usable[-1] + 1  # the models are causal, so later samples change nothing
-                kept[clip] = features[:end], np.where(heard[:, None], targets, np.nan)[:end]
+                kept[clip] = features[:end], np.where(np.c_[heard], targets, np.nan)[:end]
                 unheard += int((rated & ~heard).sum())
         require(
             kept,

@@ -1,5 +1,7 @@
 """One seed's network through its epochs, with early stopping."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -53,6 +55,10 @@ class Run:
         self._weights = list(self.network.parameters())
         self._best = [weight.detach().clone() for weight in self._weights]
         self._pending = torch.empty(2)
+
+    def crowded(self) -> bool:
+        """Whether the device should take no further seed."""
+        return True
 
     def begin_epoch(self) -> None:
         """On a GPU this only queues the work, so that other seeds can queue theirs."""
@@ -108,6 +114,6 @@ class Run:
         return predictions
 
     @torch.no_grad()
-    def _copy(self, sources: list, targets: list) -> None:
+    def _copy(self, sources: Sequence[Tensor], targets: Sequence[Tensor]) -> None:
         for source, target in zip(sources, targets, strict=True):
             target.copy_(source)

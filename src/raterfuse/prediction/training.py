@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
+from raterfuse.errors import InputError
 from raterfuse.prediction.gpu import GraphedRun
 from raterfuse.prediction.model import Model
 from raterfuse.prediction.problem import Problem
@@ -19,17 +20,31 @@ def train(problem: Problem, model: Model, seeds: Sequence[int], *, crowd: bool =
     torch.set_num_threads(1)  # a sum's last bits depend on how it is shared out, and training magnifies them
     try:
         yield from _side_by_side(Setup(problem, model, crowd=crowd), list(seeds))
+    except torch.OutOfMemoryError:
+        raise InputError(
+            "The GPU is out of memory. Use launcher=serial, a lower model.gpu_seeds, or model.device=cpu."
+        ) from None
     finally:
         torch.set_num_threads(threads)
 
 
 def _side_by_side(setup: Setup, waiting: list[int]) -> Iterator[Run]:
-    kind, places = (GraphedRun, setup.model.gpu_seeds) if setup.device.type == "cuda" else (Run, 1)
+    kind, places = GraphedRun if setup.device.type == "cuda" else Run, setup.model.gpu_seeds
     active: list[Run] = []
-    with tqdm(total=len(waiting), desc="Training", unit="seed", leave=False, miniters=0, smoothing=0) as bar:
+    with tqdm(
+        total=len(waiting),
+        desc="Training",
+        unit="seed",
+        leave=False,
+        miniters=0,
+        smoothing=0,
+        mininterval=0.5,
+    ) as bar:
         while waiting or active:
             if waiting and len(active) < places:
                 run = kind(setup, waiting.pop(0))
+                if run.crowded():
+                    places = len(active) + 1
             else:
                 run = active.pop(0)
                 run.end_epoch()

@@ -1,0 +1,52 @@
+"""A design matrix of each feature's means over stretches of the past, which is never written out whole."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from raterfuse.prediction.problem import Part
+from raterfuse.ratings import Array
+
+_BLOCK = 2**21  # about the values of the design that are in memory at a time
+
+
+@dataclass(frozen=True)
+class Lagged:
+    """A row for each sample, and a column for each span and feature."""
+
+    part: Part
+    spans: tuple[tuple[int, int], ...]  # (near, far): the samples that lie near to far - 1 back
+
+    @property
+    def columns(self) -> int:
+        return len(self.spans) * self.part.features.shape[1]
+
+    def blocks(self) -> Iterator[tuple[slice, Array]]:
+        """The rows of a few clips at a time."""
+        starts, lengths = self.part.starts, self.part.lengths
+        cuts = np.flatnonzero(np.diff(starts * self.columns // _BLOCK)) + 1
+        for first, some in zip(starts[[0, *cuts]], np.split(lengths, cuts), strict=True):
+            rows = slice(first, first + some.sum())
+            yield rows, np.hstack([_means(self.part.features[rows], some, *span) for span in self.spans])
+
+    def times(self, weights: Array) -> Array:
+        """``design @ weights``. Weighting comes first, so that only a few columns are lagged."""
+        by_span = weights.reshape(len(self.spans), -1, weights.shape[1])
+        weighted = np.tensordot(self.part.features, by_span, (1, 1))
+        return np.sum([_means(weighted[:, i], self.part.lengths, *s) for i, s in enumerate(self.spans)], 0)
+
+    def against(self, target: Array) -> Array:
+        """``design.T @ target``. Looking ahead in the target transposes looking back in the features."""
+        backwards, lengths = target[::-1, None], self.part.lengths[::-1]
+        ahead = np.hstack([_means(backwards, lengths, *span) for span in self.spans])[::-1]
+        return (ahead.T @ self.part.features).ravel()
+
+
+def _means(rows: NDArray[np.floating], lengths: NDArray[np.intp], near: int, far: int) -> Array:
+    """Before its start, a clip counts as 0."""
+    running = np.zeros((len(rows) + 1, rows.shape[1]))
+    np.cumsum(rows, axis=0, dtype=np.float64, out=running[1:])
+    first, after = np.repeat(np.cumsum(lengths) - lengths, lengths), np.arange(1, len(rows) + 1)
+    return (running[np.maximum(after - near, first)] - running[np.maximum(after - far, first)]) / (far - near)
