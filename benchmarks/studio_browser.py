@@ -36,6 +36,13 @@ def until(page: Page, condition: str, then: str = "") -> float:
     }}""")
 
 
+def ready(page: Page) -> float:
+    """Wait until the page no longer says that it is loading, and return the media's time."""
+    return until(
+        page, "!media.seeking && media.readyState > 2 && !document.querySelector('.overlay').innerText"
+    )
+
+
 def saved(page: Page) -> None:
     """Wait until the page says that all is saved, and has nothing left in its storage."""
     until(page, "!localStorage.length")

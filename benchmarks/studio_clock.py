@@ -9,7 +9,7 @@ from playwright.sync_api import Browser, Page
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from benchmarks.studio_browser import PATIENCE_MS, saved, until
+from benchmarks.studio_browser import PATIENCE_MS, ready, saved, until
 from benchmarks.studio_server import in_thread
 from raterfuse.datasets.study.store import snapshot
 from raterfuse.studio.generated import Picture, write_video
@@ -77,7 +77,7 @@ def _press_in_every_state(page: Page, stalling: "_Stalling", presses: int) -> li
             until(page, f"media.currentTime > {now + 0.06} || media.readyState < 3")
             press(state)
 
-    until(page, "media.readyState > 2 && !media.seeking")
+    ready(page)
     for _ in range(3):
         page.keyboard.press("Space")
         until(page, "media.currentTime > 0.1")
@@ -92,7 +92,7 @@ def _press_in_every_state(page: Page, stalling: "_Stalling", presses: int) -> li
         press("buffering")
         stalled_s = until(page, "true")
         stalling.ahead.pop(0)
-        until(page, f"media.currentTime > {stalled_s + 0.1} || media.readyState < 3")
+        until(page, f"media.currentTime > {stalled_s + 0.1}")
         press_while_playing("playing after buffering")
     for time in _SEEKS_S:
         page.locator("input").evaluate(

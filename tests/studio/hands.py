@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from benchmarks.studio_browser import until
+from benchmarks.studio_browser import ready, until
 
 # The pointer is moved from inside the page: on a busy machine, moves sent from outside would come late.
 _FOLLOW = """([values, durationS]) => new Promise((resolve) => {
@@ -21,17 +21,22 @@ def click(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
-def ready(page):
-    return until(page, "media.readyState > 2 && !media.seeking")
+def pause_at(page, time_s):
+    """Press Space from inside the page, as soon as the media is that far. Returns where it stopped."""
+    space = "new KeyboardEvent('keydown', { code: 'Space', key: ' ', bubbles: true })"
+    return until(
+        page, f"media.currentTime >= {time_s} || media.ended", f"document.body.dispatchEvent({space})"
+    )
+
+
+def pause_soon(page):
+    return pause_at(page, until(page, "true") + 0.1)
 
 
 def play_to(page, time_s):
-    """Play, and pause as a headset's button would. Returns where the media stopped."""
     ready(page)
     page.keyboard.press("Space")
-    until(page, f"media.currentTime >= {time_s} || media.ended", then="media.pause()")
-    expect(page.locator(".play")).to_have_text("Play")
-    return until(page, "true")
+    return pause_at(page, time_s)
 
 
 def play_out(page):

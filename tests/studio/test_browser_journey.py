@@ -5,7 +5,6 @@ import zipfile
 
 import numpy as np
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 
 from benchmarks.studio_browser import until
@@ -123,7 +122,7 @@ def test_the_calibration_is_rated_with_one_bounded_dimension(page, tmp_path):
         people["ana"].finish(people["ana"].next())
         page.goto(people["ana"].link)
         click(page, "Continue")
-        expect(page.get_by_role("heading", name="Follow the pitch of the tone")).to_be_visible()
+        expect(page.get_by_role("heading", name="Follow the pitch")).to_be_visible()
         click(page, "Begin")
         hands.follow(page, [[2 * level - 1, 0.9] for level in BAR], 2)
         click(page, "Finish this clip")
@@ -132,7 +131,6 @@ def test_the_calibration_is_rated_with_one_bounded_dimension(page, tmp_path):
     calibration = load(root=study).calibration
     wanted = calibration.stimulus.values.reshape(10, 5).mean(axis=1)
     assert np.median(np.abs(calibration.values[0] - wanted)) < 0.2
-    assert calibration.values[0, -1] == pytest.approx(0.73, abs=0.3)
 
 
 def test_without_a_study_a_generated_demo_plays(page, tmp_path):

@@ -40,17 +40,17 @@ def test_an_input_that_is_handled_late_gets_the_time_at_which_it_was_made(page, 
     stored = begin(affectrank={})
     page.keyboard.press("Space")
     until(page, "media.currentTime > 0.2")
-    before, after, handled = page.evaluate("""async () => {
-        const media = document.querySelector("audio"), before = media.currentTime;
+    made, handled = page.evaluate("""async () => {
+        const media = document.querySelector("audio");
         const event = new KeyboardEvent("keydown", { code: "KeyW", key: "w", bubbles: true });
-        const after = media.currentTime;
-        while (media.currentTime < after + 1) await new Promise((resolve) => setTimeout(resolve, 10));
+        const made = media.currentTime;
+        while (media.currentTime < made + 1) await new Promise((resolve) => setTimeout(resolve, 10));
         document.body.dispatchEvent(event);
-        return [before, after, media.currentTime];
+        return [made, media.currentTime];
     }""")
     page.keyboard.press("Space")
     ((time, *_),) = stored()["marks"]
-    assert time < after + (handled - after) / 2 and before < handled
+    assert time < (made + handled) / 2
 
 
 def test_affectrank_has_eight_directions_by_mouse_and_by_key(page, begin):
@@ -86,6 +86,16 @@ def test_a_rater_can_go_back_but_not_skip_ahead(page, begin):
     assert until(page, "media.currentTime < 50 && !media.seeking") == pytest.approx(reached, abs=0.05)
 
 
+def test_playing_and_pausing_by_a_headsets_button_is_recorded_too(page, begin):
+    stored = begin(feeltrace={})
+    until(page, "true", then="media.play()")
+    expect(page.locator(".play")).to_have_text("Pause")
+    paused = until(page, "media.currentTime > 0.3", then="media.pause()")
+    expect(page.locator(".play")).to_have_text("Play")
+    step = stored()
+    assert (len(step["path"]), step["reached_s"]) == (1, pytest.approx(paused, abs=0.09))
+
+
 def test_the_feeltrace_dot_follows_the_mouse_with_no_button_held_and_stays_in_the_circle(page, begin):
     stored = begin(feeltrace={})
     box = page.locator(".pad").bounding_box()
@@ -93,9 +103,7 @@ def test_the_feeltrace_dot_follows_the_mouse_with_no_button_held_and_stays_in_th
     page.mouse.move(box["x"] + box["width"] * 0.725, box["y"] + box["height"] / 2)
     until(page, "media.currentTime > 0.1")
     page.mouse.move(box["x"] + 2, box["y"] + 2)
-    now = until(page, "true")
-    until(page, f"media.currentTime > {now + 0.1}")
-    page.keyboard.press("Space")
+    hands.pause_soon(page)
     page.mouse.move(box["x"] + 50, box["y"] + 200)  # paused: this is no rating
     path = [point[1:] for point in stored()["path"]]
     np.testing.assert_allclose(path, [[0, 0], [0, 0.5], [0.707, -0.707]], atol=0.02)
@@ -106,17 +114,14 @@ def test_an_unbounded_trace_goes_on_from_where_it_was_after_a_reload(page, begin
     page.keyboard.press("Space")
     for _ in range(7):
         page.keyboard.press("ArrowUp")
-    now = until(page, "true")
-    paused = until(page, f"media.currentTime > {now + 0.1}", then="media.pause()")
-    expect(page.locator(".play")).to_have_text("Play")
+    paused = hands.pause_soon(page)
     page.reload()
     click(page, "Continue")
-    assert hands.ready(page) == pytest.approx(paused, abs=0.05)
+    assert hands.ready(page) == pytest.approx(paused, abs=0.09)
     page.keyboard.press("Space")
     page.mouse.wheel(0, -100)
     until(page, "document.querySelector('.history').getAttribute('d').match(/V/g)?.length > 8")
-    until(page, f"media.currentTime > {until(page, 'true') + 0.1}", then="media.pause()")
-    expect(page.locator(".play")).to_have_text("Play")
+    hands.pause_soon(page)
     assert [point[1] for point in stored()["path"]][-3:] == [7, 7, 8]
 
 

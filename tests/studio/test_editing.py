@@ -111,6 +111,19 @@ def test_a_study_and_its_files_can_be_moved(study, tmp_path):
     assert load(root=moved / "study.yaml").audio == {"one": moved / "first.wav"}
 
 
+def test_events_of_a_take_that_a_restored_backup_lacks_go_to_no_other_clip(tmp_path):
+    study = write_study(tmp_path, tools=["likert"])
+    with serving(study) as people:
+        people["ana"].finish(people["ana"].next())
+    shutil.copy(tmp_path / "study.sqlite", tmp_path / "backup")
+    with serving(study) as people:
+        forgotten = people["ana"].next()
+    shutil.copy(tmp_path / "backup", tmp_path / "study.sqlite")
+    with serving(write_study(tmp_path, tools=["likert"], clips=["two.wav"])) as people:
+        people["ana"].next()
+        assert people["ana"].send(forgotten, ("mark", 1, 5)).status_code == 422
+
+
 def test_one_study_has_one_server(study):
     with open_study(study), pytest.raises(InputError, match="being served already"), open_study(study):
         pass

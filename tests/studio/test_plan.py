@@ -28,8 +28,8 @@ def test_another_likert_dimension_is_not_labelled_as_stress(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_names_that_look_like_other_values_stay_text(tmp_path, encoding):
-    plan = plan_of(tmp_path, "raters: [no, 007, 1.10, 12:30, null, Zoë]\ntools: likert", encoding)
-    assert plan.raters == ("no", "007", "1.10", "12:30", "null", "Zoë")
+    plan = plan_of(tmp_path, "raters: [no, 007, 1.10, 12:30, null, Zoë\u202fB]\ntools: likert", encoding)
+    assert plan.raters == ("no", "007", "1.10", "12:30", "null", "Zoë\u202fB")
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_a_mistake_gets_one_line_that_names_it(tmp_path, capsys, text, message):
     write_sound(tmp_path / "sub/one.wav", 2)
     (tmp_path / "study.yaml").write_text(text)
     assert main(["annotate", str(tmp_path / "study.yaml"), "--port", "-1"]) == 2
-    (line,) = capsys.readouterr().err.splitlines()
+    (line,) = capsys.readouterr().err.split("\r")[-1].splitlines()  # after any progress bar
     assert message in line
 
 

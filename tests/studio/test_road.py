@@ -143,7 +143,7 @@ def test_comparisons_are_chosen_from_the_traces_once_there_are_some(tmp_path, mo
 
     def choose(gold, count, **_):
         given.append(gold)
-        return np.array([[1.0, 4.0, 7.0], [1.0, 4.0, 9.0]])  # the second runs past the end
+        return np.array([[1.0, 4.0, 7.0], [1.0, 7.0, 4.0], [1.0, 4.0, 9.0]])  # a repeat; one past the end
 
     monkeypatch.setattr(questions, "choose_comparisons", choose)
     with serving(write_study(tmp_path, tools={"feeltrace": TOOLS["feeltrace"]})) as people:
@@ -151,4 +151,5 @@ def test_comparisons_are_chosen_from_the_traces_once_there_are_some(tmp_path, mo
     with serving(write_study(tmp_path, tools={"comparisons": TOOLS["comparisons"]})) as people:
         asked = people["ben"].first_clip()["questions"]
     assert pearson(given[0].values, given[0].times) > 0.99
+    assert [1, 7, 4] not in asked
     assert (asked[0], len(asked), np.max(asked) <= 8) == ([1, 4, 7], 40, True)

@@ -1,14 +1,15 @@
 import json
 import sqlite3
 import stat
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
+from benchmarks.studio_server import client
 from raterfuse.datasets.study import load
 from raterfuse.studio import gate
 from raterfuse.studio.pages import LARGEST_REQUEST
-from tests.studio.scripted import serving, write_study
+from tests.studio.scripted import serving, write_sound, write_study
 
 
 @pytest.fixture
@@ -113,6 +114,15 @@ def test_what_the_store_could_not_take_is_not_acknowledged(people, tmp_path):
         assert (ana.send(step, ("mark", 1, 1, 0)).status_code, stored(tmp_path)) == (503, [])
         db.execute("ALTER TABLE tasks RENAME COLUMN broken TO revision")
     assert (ana.send(step, ("mark", 1, 1, 0)).status_code, stored(tmp_path)) == (200, [(1,)])
+
+
+def test_the_server_stops_quietly_while_a_clip_is_being_downloaded(tmp_path, capfd):
+    study = write_study(tmp_path)
+    write_sound(tmp_path / "one.wav", 600)  # more than the sockets will hold
+    with client() as http, ExitStack() as download, serving(study) as people:
+        address = people["ana"].link + people["ana"].first_clip()["media"]
+        assert download.enter_context(http.stream("GET", address)).status_code == 200
+    assert "ERROR" not in capfd.readouterr().err
 
 
 def test_the_farewell_is_withheld_until_all_is_done(people):

@@ -103,7 +103,9 @@ def _face(arousal: float, valence: float, bob: float) -> Picture:
 
     lids = 0.14 + 0.1 * arousal
     eye = oval(0.37, -0.22, 0.2, lids)
-    brow = np.maximum(np.abs(y + 0.36 + lids + 0.25 * valence * (x - 0.37)) - 0.028, np.abs(x - 0.37) - 0.18)
+    brow = np.maximum(
+        np.abs(y + 0.36 + lids + 0.3 * min(valence, 0) * (x - 0.37)) - 0.028, np.abs(x - 0.37) - 0.18
+    )
     mouth = np.maximum(np.abs(y - 0.45 - valence * (0.12 - 1.3 * x**2)) - 0.04, x - 0.44)
     ink = np.minimum(np.minimum(eye, brow), mouth)
     white = np.maximum(eye + 0.02, -oval(0.37, -0.22, 0.085, 0.085))

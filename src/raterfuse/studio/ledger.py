@@ -56,7 +56,10 @@ class Ledger:
             task = db.execute(
                 "SELECT * FROM tasks WHERE (rater, tool, role, clip) = (?, ?, ?, ?)", key
             ).fetchone()
-            take = db.execute("INSERT INTO takes VALUES (NULL, ?, ?)", (task["id"], time.time())).lastrowid
+            # Numbered by the clock: a store restored from a backup must not hand out a number again
+            # under which some browser still holds events.
+            insert = "INSERT INTO takes SELECT max(?, coalesce(max(id), 0) + 1), ?, ? FROM takes"
+            take = db.execute(insert, (time.time_ns() // 10**6, task["id"], time.time())).lastrowid
         assert take is not None
         return take, task
 

@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from raterfuse.datasets.study import store
 from raterfuse.datasets.study.collected import calibration_truth
-from raterfuse.datasets.study.tools import Tool
+from raterfuse.datasets.study.tools import Tool, is_plain
 from raterfuse.errors import InputError, require
 from raterfuse.formats.cache import digest
 from raterfuse.studio import generated
@@ -71,6 +71,7 @@ def _find_clips(plan: Plan, path: Path) -> tuple[Files, dict[str, list[str]]]:
             require(one, f"{path}: {source.file!r} matches {len(found)} files, which cannot share a `name`.")
             for file in found:
                 name = source.name or file.stem.strip()
+                require(name and is_plain(str(file)), f"{path}: {str(file)!r} cannot name a clip; rename it.")
                 earlier, participant = files.get(name, (file, None))
                 require(
                     earlier.samefile(file),

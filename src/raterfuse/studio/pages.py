@@ -8,6 +8,7 @@ from pathlib import Path
 from fastapi import FastAPI, Request
 from fastapi.responses import FileResponse, PlainTextResponse, Response
 from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
 
 from raterfuse.errors import InputError
 
@@ -32,6 +33,10 @@ def page_app(folder: str) -> FastAPI:
     @app.exception_handler(InputError)
     async def refuse(_: Request, error: InputError) -> Response:
         return PlainTextResponse(str(error), 422)
+
+    @app.exception_handler(ClientDisconnect)
+    async def let_go(*_: object) -> Response:
+        return Response(status_code=400)  # a tab was closed half-way through a request, and will send again
 
     @app.exception_handler(sqlite3.OperationalError)
     async def ask_to_retry(_: Request, error: sqlite3.OperationalError) -> Response:

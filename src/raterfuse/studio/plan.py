@@ -142,7 +142,7 @@ def read_plan(path: Path) -> Plan:
 def _explain(fault: ErrorDetails) -> str:
     place = [part for part in fault["loc"] if isinstance(part, str) and part != "[key]"]
     if fault["type"] == "extra_forbidden":
-        models = {"tools": ToolPlan, "clips": Source, "dimensions": Dimension}
+        models: dict[str, type[Record]] = {"tools": ToolPlan, "clips": Source, "dimensions": Dimension}
         parent = "tools" if len(place) == 3 and place[0] == "tools" else ("", *place)[-2]
         return str(unknown("setting", place[-1], models.get(parent, Plan).model_fields))
     setting = ".".join(place)

@@ -52,7 +52,7 @@ class Study:
         tool = self.plan.tools[step.tool]
         if step.role != "calibration":
             return tool
-        dimension = Dimension(name="height of the bar" if step.media.has_video else "pitch of the tone")
+        dimension = Dimension(name="bar height" if step.media.has_video else "pitch")
         levels = ("Lowest", *[""] * (len(tool.levels) - 2), "Highest") if tool.levels else ()
         return tool.model_copy(update={"dimensions": (dimension,), "levels": levels, "instructions": ""})
 

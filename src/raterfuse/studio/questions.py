@@ -27,6 +27,11 @@ def ask(study: Study, collected: Collected, rater: str, step: Step) -> Questions
         chosen = choose_comparisons(gold, count, excerpt_s=tool.excerpt_s, answered=answered, seed=seed)
         # The last sample of a trace may reach past the end of the media.
         chosen = chosen[chosen.max(axis=1) + tool.excerpt_s <= step.media.duration_s]
+        # Asking one rater the same thing twice would tell us little.
+        _, first = np.unique(
+            np.column_stack([chosen[:, 0], np.sort(chosen[:, 1:])]), axis=0, return_index=True
+        )
+        chosen = chosen[np.sort(first)]
     drawn = _at_random(count - len(chosen), step.media.duration_s, tool.excerpt_s, seed)
     return np.vstack([chosen, drawn]).round(3).tolist()
 

@@ -20,7 +20,7 @@ from raterfuse.studio.pages import page_app
 from raterfuse.studio.protocol import Step, Study
 from raterfuse.studio.questions import ask
 
-_Count = Annotated[int, Field(ge=0, lt=2**31)]
+_Count = Annotated[int, Field(ge=0, lt=2**53)]
 _Time = Annotated[float, Field(ge=0, le=LONGEST_S)]
 _Value = Annotated[float, Field(ge=-1e9, le=1e9)]
 

@@ -49,6 +49,16 @@ def web_server(app: ASGIApp) -> uvicorn.Server:
         proxy_headers=False,
         lifespan="off",
         ws="none",
-        timeout_graceful_shutdown=2,
     )
-    return uvicorn.Server(config)
+    return _PromptServer(config)
+
+
+class _PromptServer(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # A browser keeps a clip's download open for as long as it plays, so waiting would never end.
+        # Pages send again whatever was not acknowledged.
+        for server in self.servers:
+            server.close()
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await super().shutdown(sockets)

@@ -10,6 +10,7 @@ from raterfuse.dataset import Dataset
 from raterfuse.datasets.study.collected import Answer, Collected, samples_in
 from raterfuse.datasets.study.store import snapshot, store_of
 from raterfuse.errors import require, unknown
+from raterfuse.formats.account import plural
 from raterfuse.ratings import Comparisons, Ratings, panel
 
 _FASTEST_HZ = 200
@@ -119,7 +120,8 @@ def _choose(collected: Collected, tool: str | None, dimension: str | None) -> tu
 
 def _account(collected: Collected, tool: str, dimension: str, dataset: Dataset) -> tuple[str, ...]:
     corpus = dataset.corpus
-    lines = [f"Read {dimension!r} from the tool {tool!r}: clips {len(corpus)}, raters {len(panel(corpus))}."]
+    size = f"{plural(len(corpus), 'clip')}, {plural(len(panel(corpus)), 'rater')}"
+    lines = [f"Read {dimension!r} from the tool {tool!r}: {size}."]
     if unfinished := sum(not task["done"] for task in collected.tasks(tool)):
         lines.append(f"Ratings that are unfinished, and count as far as they got: {unfinished}.")
     for kind, what in (("affectrank", "changes"), ("comparisons", "comparisons")):

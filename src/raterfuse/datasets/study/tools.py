@@ -1,5 +1,6 @@
 """What a tool's numbers mean. This is stored beside the events, so that they can be read on their own."""
 
+import unicodedata
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -21,8 +22,13 @@ _STRESS_LEVELS = ("No stress", "Low stress", "Moderate stress", "High stress", "
 _PLAIN_LEVELS = ("Very low", "Low", "Moderate", "High", "Very high")
 
 
+def is_plain(name: str) -> bool:
+    """Whether `name` is free of control characters, and of the stand-ins for bytes that are not text."""
+    return not any(unicodedata.category(character) in ("Cc", "Cs") for character in name)
+
+
 def _one_line(name: str) -> str:
-    require(name.isprintable(), f"{name!r} holds a line break or a control character; remove it")
+    require(is_plain(name), f"{name!r} holds a line break or a control character; remove it")
     return name
 
 

@@ -14,8 +14,8 @@ const BADGES = {
 };
 
 function stateOf(outbox) {
-  if (outbox.refused) return "refused";
   if (!outbox.reachable || outbox.delayMs > SLOW_MS) return outbox.waiting ? "unsaved" : "offline";
+  if (outbox.refused) return "refused";
   return outbox.waiting || performance.now() - outbox.lastEventAt < CALM_MS ? "saving" : "saved";
 }
 

@@ -65,8 +65,9 @@ export function comparisons(task) {
     const total = step.questions.length;
     say(counter, `Question ${Math.min(total, total - open.length + 1)} of ${total}`);
     // Between excerpts the picture is hidden: a still frame would favour the last one.
-    say(cover, current === null ? "" : NAMES[current]);
+    say(cover, NAMES[current] ?? (step.has_video && !queue.length ? "The excerpts appear here." : ""));
     cover.classList.toggle("lifted", current !== null && !player.buffering);
+    cover.classList.toggle("resting", current === null);
     excerpts.forEach((button, excerpt) => {
       button.classList.toggle("playing", current === excerpt);
       button.classList.toggle("seen", seen.has(excerpt));
