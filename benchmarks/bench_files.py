@@ -88,6 +88,7 @@ def start_up(folder: Path) -> Row:
 def write_big_tables(folder: Path) -> None:
     table = long_table(200, 10, 5000)
     save(table, folder / "long.csv")
+    save(long_table(10_000, 4, 250), folder / "in short clips.csv")
     save(table.take(np.random.default_rng(0).permutation(len(table))), folder / "shuffled.csv")
     wide = {
         "clip": np.arange(len(table)) // 5000,
@@ -102,7 +103,7 @@ def write_big_tables(folder: Path) -> None:
 def big_tables(folder: Path) -> Iterator[Row]:
     # Written by another process, since a child's peak memory starts from its parent's.
     python(f"from benchmarks.bench_files import Path, write_big_tables as w; w(Path({str(folder)!r}))")
-    for name in ("long", "shuffled", "wide"):
+    for name in ("long", "in short clips", "shuffled", "wide"):
         yield against_pandas(
             f"ten million rows, {name}", folder / f"{name}.csv", "pd.read_csv(path)", at_most=3
         )

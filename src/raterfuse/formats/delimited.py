@@ -20,7 +20,7 @@ from raterfuse.errors import InputError, require
 from raterfuse.formats import cells
 from raterfuse.formats.account import plural
 from raterfuse.formats.header import HEAD_ROWS, Header, find_header, is_filler, name_columns
-from raterfuse.formats.table import AGAIN, NO_TEXT, Codes
+from raterfuse.formats.table import AGAIN, NAMES, NO_TEXT, Codes, plain
 from raterfuse.formats.vocabulary import is_key
 
 MAX_COLUMNS = 20_000
@@ -147,9 +147,11 @@ def _kinds(names: Sequence[str], probes: Sequence[Sequence[str]], width: int, de
     pointed = decimal != "comma" and set().union(*proven) == {"point"}
     kinds = [pa.string()] * width
     for index, (name, column) in enumerate(zip_longest(names[:width], columns[:width])):
-        if not column or is_key(name or ""):
+        if not column:
             continue
-        if all(map(_WHOLE.fullmatch, column)):
+        if is_key(name or "") or not any(map(cells.is_numeric, column)):
+            kinds[index] = NAMES if len(column) < len(probes) or is_key(name or "") else pa.string()
+        elif all(map(_WHOLE.fullmatch, column)):
             kinds[index] = pa.float64() if pointed else pa.int64()
         elif pointed and proven[index] and all(map(cells.is_plain, column)):
             kinds[index] = pa.float64()
@@ -215,11 +217,13 @@ def _body(
     lines = np.delete(lines, skipped) if skipped else lines
     if quoted and len(lines) and "\n" in str(body[-1][-1]) and data.count(quote.encode()) % 2:
         raise InputError(f"{path}, line {lines[-1]}: a quote is not closed. Close it, or remove it.")
-    return [_empty_as_null(column) for column in body.columns], lines
+    return [_empty_as_null(column) for column in body.unify_dictionaries().columns], lines
 
 
 def _empty_as_null(column: Any) -> Any:
     """Arrow would do this while parsing, but then also to a rater called NA."""
+    if column.type == NAMES and len(column) and "" in column.chunk(0).dictionary.to_pylist():
+        column = plain(column)
     if not pa.types.is_string(column.type) or pc.min(pc.binary_length(column)).as_py():
         return column
     return pc.if_else(pc.equal(column, ""), NO_TEXT, column)

@@ -200,6 +200,8 @@ class _Probe:
         return int(np.count_nonzero(code[1:] == code[:-1]))
 
     def needed(self, keys: list[str], rest: list[str], numeric: list[str]) -> list[str]:
+        if not rest:
+            return []
         texts = [name for name in rest if name not in numeric and self._could_be_key(name)]
         before = self.clashes(keys)
         if not before:

@@ -52,7 +52,7 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
             own, block = _running_sums(own, block)
         elif spans and lengths is not None:
             own, block = _with_gaps(own, block, lengths[rows])
-        if not np.array_equal(own, shared):
+        if len(own) != len(shared) or (own != shared).any():
             own, block = in_order(table, rows, own, block, account)
             shared = shared if np.array_equal(own, shared) else own
         named = {name: names[codes[first]] for name, (codes, names) in labels.items()}

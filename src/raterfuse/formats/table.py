@@ -21,6 +21,7 @@ from raterfuse.ratings import Array
 Codes: TypeAlias = NDArray[np.integer[Any]]
 
 AGAIN = "Save or export it again."
+NAMES = pa.dictionary(pa.int32(), pa.string())  # text that repeats, with no empty cell
 NO_TEXT = pa.scalar(None, pa.string())
 
 _SPOILT = re.compile(r"\s*-?\d{1,3}([.,]\d+)?($|[ %]|\. |[-.][A-Z][a-z]{2}$)")
@@ -74,7 +75,7 @@ class Table:
 
     def take(self, keep: NDArray[np.bool_]) -> Table:
         mask = pa.array(keep)
-        columns = {name: column.filter(mask) for name, column in self.columns.items()}
+        columns = {name: plain(column).filter(mask) for name, column in self.columns.items()}
         return replace(self, columns=columns, lines=self.lines[keep])
 
     def cell(self, name: str, row: int) -> str:
@@ -98,8 +99,9 @@ class Table:
             codes, raw = _distinct(self.columns[name])
             cleaned = [cells.label(cell) for cell in raw]
             names = sorted(set(cleaned), key=cells.natural)
+            kind = np.min_scalar_type(-len(names) - 1)
             index = {text: position for position, text in enumerate(names)}
-            self._labels[name] = np.array([index[text] for text in cleaned], np.int32)[codes], names
+            self._labels[name] = np.array([index[text] for text in cleaned], kind)[codes], names
         return self._labels[name]
 
     def texts(self, name: str) -> list[str]:
@@ -117,7 +119,7 @@ class Table:
     def _sample(self, name: str) -> list[str]:
         """Filled cells from all over a column of text."""
         column = self.columns[name]
-        if name not in self._samples and pa.types.is_string(column.type):
+        if name not in self._samples and is_text(column):
             rows = np.arange(0, len(column), len(column) // _SAMPLE + 1)
             small = len(column) < 10**5  # `take` would first join a large column's chunks
             found = _filled(
@@ -134,7 +136,7 @@ class Table:
 
     def _parse(self, name: str, *, timed: bool) -> tuple[Array, bool]:
         column, stated = self.columns[name], False
-        values = self._cast(name) if pa.types.is_string(column.type) else _floats(column)
+        values = self._cast(name) if is_text(column) else _floats(column)
         if values is None:
             values, stated = self._spelt(name, timed=timed)
         if (infinite := np.isinf(values)).any():
@@ -143,7 +145,7 @@ class Table:
 
     def _cast(self, name: str) -> Array | None:
         """The fast way, for a column whose cells are all plain numbers with one decimal mark."""
-        column, sample = self.columns[name], self._sample(name)
+        column, sample = plain(self.columns[name]), self._sample(name)
         proven = cells.marks(sample) if self.decimal == "auto" else {self.decimal}
         if len(proven) > 1 or (not proven and any(map(cells.is_grouped, sample))):
             return None
@@ -219,6 +221,14 @@ class Table:
         )
 
 
+def is_text(column: Any) -> bool:
+    return column.type in (pa.string(), NAMES)
+
+
+def plain(column: Any) -> Any:
+    return column.cast(pa.string()) if column.type == NAMES else column
+
+
 def _filled(sample: list[str | None]) -> list[str]:
     return [cell for cell in sample if cell and not cells.is_missing(cell)]
 
@@ -228,7 +238,7 @@ def _floats(column: Any) -> Array:
 
 
 def _distinct(column: Any) -> tuple[Codes, list[Any]]:
-    encoded = column.dictionary_encode(null_encoding="encode")
+    encoded = column if column.type == NAMES else column.dictionary_encode(null_encoding="encode")
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.combine_chunks()
     return np.asarray(encoded.indices), encoded.dictionary.to_pylist()

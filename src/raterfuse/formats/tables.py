@@ -11,7 +11,7 @@ from raterfuse.errors import InputError, require
 from raterfuse.formats import cells
 from raterfuse.formats.delimited import read_text
 from raterfuse.formats.header import Header, name_columns
-from raterfuse.formats.table import AGAIN, Table
+from raterfuse.formats.table import AGAIN, NAMES, Table, is_text, plain
 from raterfuse.formats.workbook import read_workbook
 
 SUFFIXES = (
@@ -55,19 +55,21 @@ def _parquet(path: Path) -> dict[str, Any]:
             require(size * 8 <= MAX_BYTES, f"{path} has over {MAX_BYTES // 8:,} cells; split it by clip.")
             body = file.read(use_threads=False)
         names = [name for name in body.column_names if not name.startswith("__index_level_")]
-        columns = [_plain(body[name]) for name in names]
+        columns = [_flat(body[name]) for name in names]
         for index in (body.schema.pandas_metadata or {}).get("index_columns", ()):
             if isinstance(index, dict) and index["name"]:  # pandas stores an even index as a rule
                 names.append(index["name"])
                 columns.append(pa.array(index["start"] + index["step"] * np.arange(body.num_rows)))
-    except (pa.ArrowException, OSError) as error:
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise InputError(f"{path} is cut off, or is no flat Parquet table ({error}). {AGAIN}") from None
     header = Header([cells.label(name) for name in names], [], 0, 0)
     lines = np.arange(1, body.num_rows + 1, dtype=np.int32)
     return name_columns(path, header, columns, []) | {"lines": lines, "unit": "row"}
 
 
-def _plain(column: Any) -> Any:
+def _flat(column: Any) -> Any:
     """A Parquet column as numbers or text."""
     if pa.types.is_duration(column.type):
         count = column.cast(pa.duration("us"), safe=False).cast(pa.int64())
@@ -81,7 +83,11 @@ def _without_filler(table: Table) -> Table:
     require(table.columns and len(table), f"{table.source} has no rows of data. {AGAIN}")
     empty, repeated = np.ones(len(table), bool), np.ones(len(table), bool)
     for name, column in table.columns.items():
-        text = pa.types.is_string(column.type)
+        if column.type == NAMES:
+            found = column.chunk(0).dictionary.to_pylist()
+            if name not in found and not any(map(str.isspace, found)):
+                return table
+        column, text = plain(column), is_text(column)
         if empty.any():
             blank = pc.or_kleene(column.is_null(), pc.utf8_is_space(column)) if text else column.is_null()
             empty &= np.asarray(blank)

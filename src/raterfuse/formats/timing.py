@@ -94,7 +94,9 @@ def in_seconds(
         )
     else:
         unit = _unit(table, name, step, step * max(map(len, probes)), options, account)
-    times = raw * unit if unit >= 1 else raw / round(1 / unit, 9)  # 300 / 1000 is nearer to 0.3
+    times = raw
+    if unit != 1 or options.time_zero == "first":
+        times = raw * unit if unit >= 1 else raw / round(1 / unit, 9)  # 300 / 1000 is nearer to 0.3
     if options.time_zero == "first":
         for rows in traces:
             times[rows] = (times[rows] - times[rows].min()).round(6)
@@ -110,7 +112,7 @@ def require_plausible(table: Table, name: str, times: Array) -> None:
     """Refuse a time that would stretch the clock far past the ratings."""
     row = int(max(times.argmax(), times.argmin(), key=lambda index: abs(times[index])))
     far = abs(times[row])
-    if far > MAX_HOURS * 3600:
+    if far > max(MAX_HOURS * 3600, len(times)):  # a file with a row for every second is no slip
         raise InputError(
             f"{table.place(row)}: the time {table.cell(name, row)} is past the limit of {MAX_HOURS} hours. "
             "Correct it, name its unit with data.time_unit, or for times of day give data.time_zero=first."
