@@ -1,0 +1,2 @@
+held_out:
+  _target_: raterfuse.evaluation.referee.HeldOut

@@ -1,0 +1,2 @@
+split_half:
+  _target_: raterfuse.evaluation.referee.SplitHalf
