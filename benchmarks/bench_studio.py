@@ -106,4 +106,4 @@ async def _rate(
 
 async def _send(session: aiohttp.ClientSession, link: str, take: int, events: list[list]) -> None:
     async with session.post(f"{link}api/events", data=json.dumps({"take": take, "events": events})) as answer:
-        assert await answer.json() == {"saved": len(events)}
+        assert (await answer.json())["saved"] == len(events)

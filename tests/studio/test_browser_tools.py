@@ -63,9 +63,9 @@ def test_affectrank_has_eight_directions_by_mouse_and_by_key(page, begin):
         page.keyboard.press(key)
     page.keyboard.press("Backspace")
     clockwise = [[1, 0], [1, 1], [0, 1], [-1, 1], [-1, 0], [-1, -1], [0, -1], [1, -1]]
-    assert [mark[1:] for mark in stored()["marks"]] == clockwise * 2
     expect(page.locator(".arrows svg")).to_have_count(16)
     expect(page.locator(".choice").nth(3)).to_have_attribute("aria-label", "Towards inactive and pleasant")
+    assert [mark[1:] for mark in stored()["marks"]] == clockwise * 2
 
 
 def test_affectrank_takes_one_dimension_with_any_labels(page, begin):
@@ -94,6 +94,13 @@ def test_playing_and_pausing_by_a_headsets_button_is_recorded_too(page, begin):
     expect(page.locator(".play")).to_have_text("Play")
     step = stored()
     assert (len(step["path"]), step["reached_s"]) == (1, pytest.approx(paused, abs=0.09))
+
+
+def test_a_forgotten_tab_stops_once_its_clip_was_opened_elsewhere(page, begin):
+    open_elsewhere = begin(feeltrace={})
+    open_elsewhere()
+    page.keyboard.press("Space")
+    expect(page.get_by_text("You opened this clip in another tab")).to_be_visible()
 
 
 def test_the_feeltrace_dot_follows_the_mouse_with_no_button_held_and_stays_in_the_circle(page, begin):

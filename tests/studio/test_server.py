@@ -82,7 +82,7 @@ def test_batches_that_overlap_or_come_out_of_order_are_stored_once(people, tmp_p
     step = ana.first_clip()
     marks = [("mark", time, 1, 0) for time in (1, 2, 3)]
     for first_number, batch in ((1, marks[1:]), (0, marks[:2]), (0, marks)):
-        assert ana.send(step, *batch, first_number=first_number).json() == {"saved": len(batch)}
+        assert ana.send(step, *batch, first_number=first_number).json()["saved"] == len(batch)
     assert stored(tmp_path) == [(1,), (2,), (3,)]
 
 

@@ -75,6 +75,11 @@ class Ledger:
             self._commit = asyncio.create_task(self._commit_soon())
         await asyncio.shield(self._commit)
 
+    def superseded(self, take: int) -> bool:
+        """Whether the rater has opened this take's task again since, in another tab or on another day."""
+        later = "SELECT 1 FROM takes WHERE task = ? AND id > ?"
+        return self._db.execute(later, (self._takes[take].task, take)).fetchone() is not None
+
     async def _commit_soon(self) -> None:
         await asyncio.sleep(_GATHER_S)
         batches, self._waiting, self._commit = self._waiting, [], None

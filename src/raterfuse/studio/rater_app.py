@@ -50,7 +50,7 @@ def rater_app(study: Study, ledger: Ledger, memory: Memory) -> FastAPI:
         except ValidationError as error:
             raise InputError(f"These are not events: {error.errors()[0]['msg']}.") from None
         await ledger.save(request.state.rater, batch.take, batch.events)
-        return JSONResponse({"saved": len(batch.events)})
+        return JSONResponse({"saved": len(batch.events), "superseded": ledger.superseded(batch.take)})
 
     # A plain route: it is asked a thousand times a second, and needs none of FastAPI's injection.
     app.add_route("/api/events", save, methods=["POST"])

@@ -15,6 +15,7 @@ export class Outbox {
   durable = true; // false if the browser would not store an event
   refused = false; // true if the server would not accept some; those stay in storage
   lastEventAt = -Infinity;
+  onSuperseded = () => {}; // hears of a take whose task has been opened again since
   #queues = new Map(); // for each take, its [number, kind, time, first, second] in order
   #sending = null;
   #sentAt = -Infinity;
@@ -89,6 +90,7 @@ export class Outbox {
     }
     this.#waitingSince = performance.now();
     if (!queue.length) this.#queues.delete(take);
+    if (answer?.superseded) this.onSuperseded(take);
   }
 
   /** A last try, in case the rater never opens their link in this browser again. */

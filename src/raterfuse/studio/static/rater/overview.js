@@ -3,7 +3,7 @@
 import { el } from "../common/dom.js";
 import { paragraphs, partName } from "./words.js";
 
-export function overviewPage(study, onContinue) {
+export function overviewPage(study, onContinue, notice) {
   if (study.farewell !== null) {
     return el("section", { class: "card reading" },
       el("h1", { tabindex: -1 }, "Thank you!"),
@@ -12,6 +12,7 @@ export function overviewPage(study, onContinue) {
   }
   return el("section", { class: "card reading" },
     el("h1", { tabindex: -1 }, study.begun ? "Continue when you are ready" : study.title),
+    notice && el("p", { class: "notice" }, notice),
     el("p", { class: "muted" }, "You are taking part as ", el("strong", {}, study.rater), "."),
     paragraphs(study.instructions),
     el("ol", { class: "parts" }, study.parts.map(part)),
