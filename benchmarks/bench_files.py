@@ -61,12 +61,13 @@ def wide_folder(folder: Path, clips: int) -> Path:
 
 
 def against_pandas(what: str, path: Path, theirs: str, at_most: float | None = None) -> Row:
-    figures = []
-    for code in ("rf.read(path, quiet=True)", theirs):
+    def measure(code: str) -> tuple[float, float]:
         result = path.with_suffix(".json")
         cost = command([sys.executable, "-c", _TIMED.format(code), path, result])
-        figures.append((json.loads(result.read_text()), cost.peak_mb))
-    (ours_s, ours_mb), (pandas_s, pandas_mb) = figures
+        return json.loads(result.read_text()), cost.peak_mb
+
+    runs = [(measure("rf.read(path, quiet=True)"), measure(theirs)) for _ in range(2)]
+    (ours_s, ours_mb), (pandas_s, pandas_mb) = map(min, zip(*runs, strict=True))
     detail = f"{ours_s:.2f} s, {ours_mb:.0f} MB; pandas {pandas_s:.2f} s, {pandas_mb:.0f} MB"
     return Row(f"`rf.read` of {what}, against pandas", ours_s / pandas_s, "x", detail, at_most=at_most)
 

@@ -124,6 +124,7 @@ def label(cell: object) -> str:
     return text[1:] if text[:1] == "'" and text[1:].lstrip().startswith(FORMULA_STARTS) else text
 
 
+@lru_cache(maxsize=4096)
 def folded(name: str) -> str:
     """What is left of a name when letter case, width and a closing period are ignored."""
     return unicodedata.normalize("NFKC", name).casefold().rstrip(".")

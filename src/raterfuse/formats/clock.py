@@ -8,6 +8,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -32,11 +33,11 @@ class Grid:
     start_s: float
     index: Codes  # of each row
 
-    @property
+    @cached_property
     def samples(self) -> int:
         return int(self.index[-1]) + 1
 
-    @property
+    @cached_property
     def is_full(self) -> bool:
         return self.samples == len(self.index)
 
@@ -77,9 +78,11 @@ def on_one_clock(traces: Sequence[Trace], options: Options, account: Account) ->
     clocked = {}
     for clip, (start_s, samples) in spans.items():
         row = {rater: index for index, rater in enumerate(raters[clip])}
-        values = np.full((len(row), samples), np.nan)
-        for block in blocks[clip]:
-            values[[row[trace.rater] for trace in block.traces]] = _placed(block, rate_hz, start_s, samples)
+        placed = [_placed(block, rate_hz, start_s, samples) for block in blocks[clip]]
+        values = placed[0]
+        if len(placed) > 1:
+            order = [row[trace.rater] for block in blocks[clip] for trace in block.traces]
+            values = np.concatenate(placed)[np.argsort(order)]
         if start_s > 600 and len(row) > 1 and (~np.isnan(values)).sum(axis=0).max() < 2:
             raise InputError(
                 f"{blocks[clip][0].traces[0].source}: no two raters of {clip!r} overlap in time. "
@@ -152,8 +155,10 @@ def _blocks(traces: Sequence[Trace], options: Options) -> dict[str, list[_Block]
             raise InputError(
                 f"{trace.source}: the times of {trace.rater!r} are uneven; leave out data.rows=samples."
             )
-        block = blocks[trace.clip].setdefault((id(trace.times), grid is None), _Block(trace.times, grid))
-        block.traces.append(trace)
+        parts, kind = blocks[trace.clip], (id(trace.times), grid is None)
+        if kind not in parts:
+            parts[kind] = _Block(trace.times, grid)
+        parts[kind].traces.append(trace)
     return {clip: list(parts.values()) for clip, parts in blocks.items()}
 
 
@@ -251,6 +256,8 @@ def _placed(block: _Block, rate_hz: float, start_s: float, samples: int) -> Arra
     if grid:
         shift = (grid.start_s - start_s) * rate_hz
         if math.isclose(grid.rate_hz, rate_hz) and abs(shift - round(shift)) < 1e-4:
+            if values.shape[1] == samples:
+                return values
             placed = np.full((len(values), samples), np.nan)
             first = round(shift)
             placed[:, slice(first, first + grid.samples) if grid.is_full else first + grid.index] = values

@@ -43,7 +43,8 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
         account.name("Set aside, columns that are not ratings", *layout.clip)
         layout.clip = []
 
-    traces, shared, source = [], np.empty(0), table.source
+    # Traces with the same times share them. Bytes are the quickest to compare.
+    traces, shared, stamps, source = [], np.empty(0), b"", table.source
     for first, rows in groups:
         block = values[:, rows] if isinstance(rows, slice) else values.take(rows, axis=1)
         own = np.arange(block.shape[1]) / (options.source_hz or 1.0) if times is None else times[rows]
@@ -52,9 +53,10 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
             own, block = _running_sums(own, block)
         elif spans and lengths is not None:
             own, block = _with_gaps(own, block, lengths[rows])
-        if len(own) != len(shared) or (own != shared).any():
+        if own.tobytes() != stamps:
             own, block = in_order(table, rows, own, block, account)
-            shared = shared if np.array_equal(own, shared) else own
+            if own.tobytes() != stamps:
+                shared, stamps = own, own.tobytes()
         named = {name: names[codes[first]] for name, (codes, names) in labels.items()}
         traces += [
             Trace(

@@ -1,5 +1,6 @@
 """The one path from a user's files to ratings: read, name, choose, check, and put on one clock."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -60,7 +61,7 @@ def to_corpus(traces: Sequence[Trace], name: str, options: Options, account: Acc
     scale = _screen(traces, options, account)
     rated = []
     for trace in traces:
-        if np.isnan(trace.values).all():
+        if math.isnan(trace.values[-1]) and np.isnan(trace.values).all():
             account.name("Set aside, traces with no rating", f"{trace.rater} in {trace.clip}")
         else:
             rated.append(trace)

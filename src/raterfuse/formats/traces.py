@@ -53,7 +53,8 @@ def grouped(keys: Sequence[Codes], rows: int) -> list[tuple[int, Rows]]:
     starts = np.flatnonzero(changes) if 2 * np.count_nonzero(changes) <= rows + 1 else None
     if starts is not None and len(np.unique(code[starts])) == len(starts):
         ends = np.append(starts[1:], rows)
-        return [(int(starts[i]), slice(starts[i], ends[i])) for i in np.argsort(code[starts])]
+        runs = np.column_stack([starts, ends])[np.argsort(code[starts])].tolist()
+        return [(start, slice(start, end)) for start, end in runs]
     order = np.argsort(code, kind="stable")
     ordered = np.sort(code)
     return [(int(part[0]), part) for part in np.split(order, np.flatnonzero(ordered[1:] != ordered[:-1]) + 1)]
