@@ -87,7 +87,7 @@ def band(data: Path) -> Iterator[Row]:
                 ]
                 held.append(100 * np.concatenate(inside).mean())
             limits = {"at_least": 85, "at_most": 95} if raters == 4 else {}
-            detail = f"the middle half of 60 panels: {np.percentile(held, 25):.0f} to {np.percentile(held, 75):.0f}"
+            detail = "the middle half of 60 panels: {:.0f} to {:.0f}".format(*np.percentile(held, [25, 75]))
             yield Row(
                 f"{source}, {raters} raters: the band holds the crowd", np.mean(held), "%", detail, **limits
             )

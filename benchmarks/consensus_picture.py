@@ -14,6 +14,7 @@ from raterfuse.metrics import pearson
 from raterfuse.report import style
 
 PICTURE = Path(__file__).parents[1] / "docs/consensus.png"
+CREDIT = "Ratings: green task A by Booth, Mundnich and Narayanan (MIT licence)."
 SHOWN_S = (12, 92)
 
 
@@ -50,7 +51,7 @@ def draw(data: Dataset, figure: Figure) -> None:
         yticks=(0, 0.5, 1),
     )
     figure.legend(loc="outside upper center", ncols=5, columnspacing=1.5)
-    credit = f"Ratings: green task A by Booth, Mundnich and Narayanan (MIT licence). r is over all {clip.duration_s:.0f} s."
+    credit = f"{CREDIT} r is over all {clip.duration_s:.0f} s."
     figure.supxlabel(credit, x=0.995, ha="right", fontsize=7.5, color=style.MUTED)
 
 

@@ -1,4 +1,4 @@
-"""The tables of docs/consensus.md: ``RATERFUSE_DATA=... python -m benchmarks.consensus_study [table ...]``."""
+"""The tables of docs/consensus.md: ``RATERFUSE_DATA=... python -m benchmarks.consensus_study [table]``."""
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -27,6 +27,7 @@ VARIANTS = (
     Draw("green A", 4, 30, rate_hz=10.0),
     Draw("green B", 4, 30, rate_hz=0.5),
     Draw("green B", 4, 30, variant="gaps"),
+    Draw("green A", 3, 200, variant="excerpts"),
     Draw("pitch", 3, 100),
     Draw("pitch", 12, 40),
     Draw("pitch", 5, 100, rate_hz=50.0),
@@ -89,7 +90,7 @@ def variants(root: Path) -> Table:
 
 
 def constants(root: Path) -> Table:
-    """Choose each constant, from half, the same and double, on the other sets; then score the set left out."""
+    """Choose each constant, from half, the same and double, on the other sets; score the one left out."""
     draws = [draw for draw in HEADLINE if draw.panels > 1]
     families = np.array([draw.source.split()[0] for draw in draws])
 

@@ -58,7 +58,7 @@ class Draw:
 
     def draw(self, root: Path, seed: int = 1) -> Iterator[Panel]:
         pool, rng = load(root, self.source, self.rate_hz), np.random.default_rng(seed)
-        everyone, crowd = panel(pool.corpus), pool.truth is None or self.variant == "crowd"
+        everyone, crowd = panel(pool.corpus), pool.truth is None or self.variant in ("crowd", "excerpts")
         for _ in range(self.panels):
             corpus, reference = {}, {}
             chosen = rng.choice(everyone, self.raters, replace=False).tolist()

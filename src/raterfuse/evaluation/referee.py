@@ -120,7 +120,8 @@ class SplitHalf(Referee):
                 yield Round(kept, _fused(trial.method, kept), {f"half {number + 1}{side}": target})
 
     def evaluate(self, trial: Trial) -> Outcome:
-        rounds, rows, between = self.rounds(trial), [], []
+        rounds, rows = self.rounds(trial), []
+        between: list[float] = []
         for first, second in zip(rounds, rounds, strict=True):
             rows += _scores(first) + _scores(second)
             between += _at_best_shift(first.gold, second.gold, first.kept).values()

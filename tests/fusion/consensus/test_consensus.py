@@ -42,6 +42,18 @@ def test_differences_between_lags_are_recovered_within_half_a_second(rate_hz):
     assert np.ptp([raters[name].lag_s - rater.lag_s for name, rater in PANEL.items()]) < 0.5
 
 
+def test_a_quick_stimulus_is_timed_too():
+    rng, times = np.random.default_rng(0), np.arange(1200) / 10
+    lags_s = np.array([0.0, 0.2, 0.4, 0.6])
+    traces = np.sin(2 * (times - lags_s[:, None])) + [0.3 * wander(1200, 30, rng) for _ in lags_s]
+    raters = rf.Consensus().fit({"clip": rf.Ratings(traces, rate_hz=10.0)}).raters.values()
+    assert np.ptp([rater.lag_s for rater in raters] - lags_s) < 0.1
+
+
+def test_a_guessed_lag_drops_little_of_a_short_clip():
+    assert 0.3 < rf.Consensus().fit(simulate(100, 15)[0]).shared_lag_s < 0.55
+
+
 def test_the_standard_error_of_a_lag_matches_its_scatter_over_corpora():
     panel = {name: replace(rater, lag_s=2.0 * i) for i, (name, rater) in enumerate(GOOD.items())}
     fits = [rf.Consensus().fit(simulate(1, 600, raters=panel, seed=seed)[0]).raters for seed in range(40)]

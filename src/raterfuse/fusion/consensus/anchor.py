@@ -1,6 +1,7 @@
 """The lag that all raters share. Ratings cannot show it, so it is measured outside them, or guessed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from functools import reduce
 
 import numpy as np
 
@@ -13,6 +14,7 @@ REACTION_S = 0.75  # the most by which the quicker raters are taken to trail the
 REACTION_PER_SPREAD = 1.5
 UNSEEN_SPREAD_S = 0.12  # lags too uncertain to show a spread are taken to hide up to this much
 LONGEST_GUESS_S = 2.5
+OF_A_CLIP = 1 / 30  # a shift drops the start of each clip, and a guess may not drop more than this
 EARLIEST_S = -2.0  # raters may foresee a little, and clocks may be a little off
 FALSE_ALARMS = 0.01  # how often unrelated features may pass for related ones
 FOLLOWED = 0.5  # the correlation with a calibration trace below which a rater's lag there means nothing
@@ -20,7 +22,7 @@ FOLLOWED = 0.5  # the correlation with a calibration trace below which a rater's
 _SEARCHED = GRID_S >= EARLIEST_S
 
 
-def from_panel(lags_s: Array, errors_s: Array, weights: Array) -> float:
+def from_panel(lags_s: Array, errors_s: Array, weights: Array, clip_s: float) -> float:
     """A guess from how much the raters' lags differ: the slower a task, the more they do.
 
     The quicker raters are one standard deviation ahead of the panel, and late themselves. Raters who
@@ -28,14 +30,13 @@ def from_panel(lags_s: Array, errors_s: Array, weights: Array) -> float:
     """
     shares = ratio(weights, weights.sum())
     variance = ratio(shares @ (lags_s - shares @ lags_s) ** 2, 1 - shares @ shares)
-    spread = float(np.sqrt(variance + min(shares @ errors_s**2, UNSEEN_SPREAD_S**2)))
-    return min(spread + min(REACTION_PER_SPREAD * spread, REACTION_S), LONGEST_GUESS_S)
+    spread = float(np.sqrt(variance + min(float(shares @ errors_s**2), UNSEEN_SPREAD_S**2)))
+    return min(spread + min(REACTION_PER_SPREAD * spread, REACTION_S), LONGEST_GUESS_S, OF_A_CLIP * clip_s)
 
 
 def from_stimulus(clips: Iterable[tuple[Ratings, Array]]) -> float | None:
     """The lag of each clip's fused trace behind its features, or None if no feature clearly shows one."""
-    sums = sum(_against(clip, trace[None]) for clip, trace in clips)
-    r, evidence = _correlation(sums)
+    r, evidence = _correlation(reduce(np.add, (_against(clip, trace[None]) for clip, trace in clips)))
     z = np.arctanh(0.98 * r) * np.sqrt(evidence)[:, None]
     # A tail bound over every feature and the few independent lags in the range.
     clear = np.abs(z).max(axis=1) ** 2 > 2 * np.log(3 * len(z) / FALSE_ALARMS)
@@ -76,7 +77,7 @@ def _correlation(sums: Array) -> tuple[Array, Array]:
     return ratio(cross[:, _SEARCHED], power[:, None]).clip(-1, 1), evidence
 
 
-def _peak(curve: Sequence[float] | Array) -> float | None:
+def _peak(curve: Array) -> float | None:
     """A maximum at an end of the range is a slope, not a peak."""
     best = int(np.argmax(curve))
     return float(GRID_S[_SEARCHED][best]) if 0 < best < len(curve) - 1 else None

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -36,14 +37,13 @@ class Denoiser:
     def learn(cls, blends: Sequence[Blend]) -> Denoiser:
         course_hz = min(STUDY_HZ, max(blend.even.rate_hz for blend in blends))
         course = _shared_course(blends, course_hz)
-        power, noise, count = sum(
-            _spectra(blend, _course_in(blend, course, course_hz))
-            for blend in counted(blends, "Measuring noise", "clip")
+        each = (
+            _spectra(b, _course_in(b, course, course_hz)) for b in counted(blends, "Measuring noise", "clip")
         )
+        power, noise, count = reduce(np.add, each)
         unreliable = min(1.0, float(ratio(noise.sum(), power.sum(), float(noise.any()))))
-        prior = (1 - (1 - PRIOR_GAIN) * unreliable) / (
-            1 + (2 * np.pi * 2**OCTAVES * PRIOR_S * unreliable) ** 2
-        )
+        low_pass = 1 / (1 + (2 * np.pi * 2**OCTAVES * PRIOR_S * unreliable) ** 2)
+        prior = (1 - (1 - PRIOR_GAIN) * unreliable) * low_pass
         near = np.exp(-0.5 * ((OCTAVES[:, None] - OCTAVES) / max(WIDTH * unreliable, 0.01)) ** 2)
         power, noise, count = near @ power, near @ noise, near @ count
         # The standard error of a measured gain is in proportion to the noise.
@@ -82,7 +82,7 @@ def _shared_course(blends: Sequence[Blend], rate_hz: float) -> Array:
     for trace in traces:
         rest = (total[: len(trace)] - trace) / (count[: len(trace)] - 1 + PRIOR_CLIPS)
         rest -= rest.mean()
-        product, square = product + rest @ trace, square + rest @ rest
+        product, square = product + float(rest @ trace), square + float(rest @ rest)
     slope = min(1.0, float(ratio(product, square)))
     return (slope * total / (count + PRIOR_CLIPS))[: lengths[-2] if slope > 0 else 0]
 

@@ -67,8 +67,8 @@ class ConsensusFit(Fit):
 
     def _remarks(self, clip: Ratings, moves: Moves) -> list[str]:
         remarks = []
-        for name, rated, variance in zip(clip.raters, clip.rated.any(axis=1), moves.variance, strict=True):
-            if not rated:
+        for name, rated, variance in zip(clip.raters, clip.rated, moves.variance, strict=True):
+            if not rated.any():
                 continue
             if name not in self.raters:
                 remarks.append(f"Rater {name!r} was not in the fitted panel, and counts as an average rater.")

@@ -50,13 +50,10 @@ def fit_panel(corpus: Corpus) -> ConsensusFit:
         scatter=scatter,
         denoiser=denoiser,
     )
-    return moved(
-        fit,
-        anchor.from_panel(
-            column(raters, "lag_s"), column(raters, "lag_error_s"), study.pool(b.weights for b in blends)
-        ),
-        "panel",
-    )
+    lags_s, errors_s = column(raters, "lag_s"), column(raters, "lag_error_s")
+    clip_s = float(np.mean([clip.duration_s for clip in clips]))
+    guess_s = anchor.from_panel(lags_s, errors_s, study.pool(blend.weights for blend in blends), clip_s)
+    return moved(fit, guess_s, "panel")
 
 
 def moved(fit: ConsensusFit, extra_s: float, source: str) -> ConsensusFit:
@@ -76,13 +73,11 @@ def _parts(blend: Blend) -> Array:
 
 
 def _stretch(blends: Sequence[Blend], traces: Sequence[Array], reliability: float) -> float:
-    """The factor that makes filtered traces as large as the raters' own moves, less their noise."""
+    """The factor that makes filtered traces as large as the raters' own moves."""
     own = [(blend.shares * blend.unevened).sum(axis=0) for blend in blends]
     slope = ratio(sum(map(np.dot, own, traces)), sum(map(np.dot, traces, traces)), 1.0)
-    return float(slope * ((1 + reliability) / 2) ** POWER)
-
-
-POWER = 0.25
+    # A little under the raters' own size where they disagree, since part of that size is noise.
+    return float(slope * ((1 + reliability) / 2) ** 0.25)
 
 
 def _levels(
@@ -103,9 +98,7 @@ def _levels(
     say = np.where((sign > 0) & (column(raters, "weight") > 0), 1.0, 1e-9)[who]
     bias = np.zeros(study.raters)
     for _ in range(LEVEL_ROUNDS):
-        levels = ratio(*(np.bincount(where, part, len(clips)) for part in (say * (mean - bias[who]), say)))[
-            where
-        ]
+        levels = ratio(np.bincount(where, say * (mean - bias[who])), np.bincount(where, say))[where]
         # One clip's worth of shrinkage: a rater who was seen once cannot pull a clip's level their way.
         bias = np.bincount(who, mean - levels, study.raters) / (count + 1)
     level = float(ratio(say @ levels, say.sum()))

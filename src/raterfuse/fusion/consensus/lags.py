@@ -11,6 +11,8 @@ from raterfuse.ratings import Array
 REACH_S = 8.0
 GRID_S = np.linspace(-REACH_S, REACH_S, 321)
 BLUR_S = 2.5  # wider than for agreement: a jittery hand hides its timing in sharper slopes
+FINE_BLUR_S = 0.5  # for a stimulus so quick that the wide blur wipes it out,
+FINE_ADVANTAGE = 4.0  # which shows in lags that are this many times more precise
 PRIOR_S = 1.0  # the scale of a Student's t prior, with 3 degrees of freedom, on a lag behind the panel
 TIMING_S = 4.0  # seconds of ratings that are worth one independent observation of timing
 BLOCK_S = 6.0  # slips of timing that are further apart than this count as independent
@@ -63,23 +65,26 @@ def slips(aligned: Moves, weights: Array) -> Array:
     )
 
 
-def credible(lags_s: Array, sums: Array) -> tuple[Array, Array]:
-    """The posterior mean and standard deviation of each lag, given its error from the rater's `slips`."""
+def error_s(sums: Array) -> Array:
+    """The standard error of each rater's lag, from their `slips`. It is infinite where there is no peak."""
     sharpness, variance, seconds = sums.T
-    timed = sharpness > 0
+    return ratio(np.sqrt(variance * (1 + ratio(SHORT_S, seconds))), sharpness, np.inf)
+
+
+def credible(lags_s: Array, errors_s: Array) -> tuple[Array, Array]:
+    """The posterior mean and standard deviation of each lag, with the panel's own spread as the prior."""
+    timed = errors_s < 1e3 * REACH_S
     mean, variance_left = np.zeros((2, len(lags_s)))
     if timed.sum() < 2:
         return mean, variance_left
-    error = (np.sqrt(variance[timed]) / sharpness[timed]) ** 2 * (1 + SHORT_S / seconds[timed])
+    error = errors_s[timed] ** 2
     between = (USUAL_SPREAD_S * np.exp(_SPREADS[:, None])) ** 2
     precision = 1 / (between + error)
     total = precision.sum(axis=1, keepdims=True)
     apart = lags_s[timed] - precision @ lags_s[timed, None] / total
     # The restricted likelihood of each spread, times its prior.
-    log_odds = (
-        (np.log(precision) - precision * apart**2).sum(axis=1) - np.log(total[:, 0]) - _SPREADS**2
-    ) / 2
-    odds = np.exp(log_odds - log_odds.max())
+    deviance = (precision * apart**2 - np.log(precision)).sum(axis=1) + np.log(total[:, 0]) + _SPREADS**2
+    odds = np.exp((deviance.min() - deviance) / 2)
     belief = odds[:, None] / odds.sum() * between * precision
     mean[timed], variance_left[timed] = (belief * apart).sum(axis=0), belief.sum(axis=0) * error
     return mean, np.sqrt(variance_left)

@@ -75,7 +75,7 @@ def learn(study: Study) -> tuple[list[Rater], float]:
 
     first = study.deal(trust.weight_of(trust.shrunk(sums)[0]))
     weights = [part * active for part, active in zip(first, activity, strict=True)]
-    lag_s, lag_error_s = _lags(study, [replace(clip, blur_s=lags.BLUR_S) for clip in moves], weights)
+    lag_s, lag_error_s = _lags(study, moves, weights)
     aligned = map(Moves.advanced, moves, study.deal(lag_s))
     sums = study.pool(map(trust.moments, aligned, weights))
     shrunk, spread = trust.shrunk(sums)
@@ -93,13 +93,21 @@ def _turned(study: Study, moves: list[Moves], inverted: NDArray[np.bool_]) -> li
 
 
 def _lags(study: Study, moves: list[Moves], weights: list[Array]) -> tuple[Array, Array]:
+    """Each rater's lag behind the panel, and its standard error."""
     total = study.pool(weights)
     # All raters step at once, so each goes only the part of the way that the others will not come.
     step = 1 - ratio(total, study.pool(np.full(len(part), part.sum()) for part in weights))
-    lag_s, aligned = np.zeros(study.raters), moves
-    for _ in range(LAG_ROUNDS):
-        lag_s = lag_s + step * (lags.likeliest(study.pool(map(lags.timing, moves, aligned, weights))) - lag_s)
-        lag_s -= ratio(total @ lag_s, total.sum())
-        aligned = list(map(Moves.advanced, moves, study.deal(lag_s)))
-    lag_s, error_s = lags.credible(lag_s, study.pool(map(lags.slips, aligned, weights)))
+
+    def measured(blur_s: float) -> tuple[Array, Array]:
+        aligned = blurred = [replace(clip, blur_s=blur_s) for clip in moves]
+        lag_s = np.zeros(study.raters)
+        for _ in range(LAG_ROUNDS):
+            lag_s += step * (lags.likeliest(study.pool(map(lags.timing, blurred, aligned, weights))) - lag_s)
+            lag_s -= ratio(total @ lag_s, total.sum())
+            aligned = list(map(Moves.advanced, blurred, study.deal(lag_s)))
+        return lag_s, lags.error_s(study.pool(map(lags.slips, aligned, weights)))
+
+    wide, fine = measured(lags.BLUR_S), measured(lags.FINE_BLUR_S)
+    quick = lags.FINE_ADVANTAGE * np.median(fine[1]) < np.median(wide[1])
+    lag_s, error_s = lags.credible(*(fine if quick else wide))
     return lag_s - ratio(total @ lag_s, total.sum()), error_s
