@@ -281,6 +281,16 @@ def test_odd_cells_far_below_the_first_rows_are_still_read_or_placed(tmp_path):
         one(tmp_path, " / ".join(["time,a,b", *rows, "  ", "2000,2,3x"]))
 
 
+@pytest.mark.parametrize("change", [str, german, lambda text: text.replace("ben", "Zoë") + "  \n"])
+def test_a_file_of_many_blocks_reads_as_a_small_one(change, tmp_path, monkeypatch):
+    monkeypatch.setattr("raterfuse.formats.delimited._BLOCK_BYTES", 256)
+    text = long(ratings()).replace({"Zoë": "cy"}).to_csv(index=False)
+    corpus = rf.read(put(tmp_path / "a.csv", change(text)))
+    for name, values in ratings().items():
+        order = [0, 2, 1] if "Zoë" in corpus[name].raters else [0, 1, 2]
+        np.testing.assert_array_equal(corpus[name].values, values[order])
+
+
 def test_spellings_of_one_name_are_merged_unless_both_rate_the_same_moment(tmp_path):
     assert len(one(tmp_path, CLEAN["long"].replace("clip,ben,2.0", "Clip,BEN.,2.0")).raters) == 3
     assert one(tmp_path, "time,a,A / 0,1,2 / 1,2,3").raters == ("a", "A")

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import mmap
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -34,21 +35,21 @@ _WHOLE = re.compile(r"\s*-?(0|[1-9]\d*)\s*", re.A)
 
 def read_text(path: Path, encoding: str | None, decimal: str) -> dict[str, Any]:
     """The fields of a `Table`."""
-    data, notes = path.read_bytes(), tuple[str, ...]()
-    if encoding or not data.isascii():
+    data, notes = _content(path), tuple[str, ...]()
+    if encoding or np.frombuffer(data, np.uint8).max(initial=0) > 127:
         from bs4 import UnicodeDammit
 
         try:
             given = [codecs.lookup(encoding).name] if encoding else []
         except LookupError:
             raise InputError(f"There is no encoding {encoding!r}; try data.encoding=cp1252.") from None
-        text = UnicodeDammit(data, user_encodings=[*given, "utf-8", "windows-1252"])
+        text = UnicodeDammit(data[:], user_encodings=[*given, "utf-8", "windows-1252"])
         data = (text.unicode_markup or "").encode()
         if not (used := text.original_encoding or "").startswith("utf"):
             notes = (f"Text was read as {used}; if names look wrong, set data.encoding.",)
     require(data[:_HEAD_BYTES].strip(), f"{path} is empty. {AGAIN}")
     require(
-        4 * data[:40].count(0) < len(data[:40]) and not data.startswith((b"%PDF", b"\x1f")),
+        4 * data[:40].count(0) < len(data[:40]) and not data[:4].startswith((b"%PDF", b"\x1f")),
         f"{path} is not a table, or is UTF-16 without a byte-order mark. {AGAIN}",
     )
     head = _lines(data)
@@ -59,7 +60,7 @@ def read_text(path: Path, encoding: str | None, decimal: str) -> dict[str, Any]:
         data, separator = re.sub(rb" +", b"\t", re.sub(rb"(?m)^ +| +(?=\r?$)", b"", data)), "\t"
         head = _lines(data)
     if f'{separator} "' in "".join(head):  # Arrow takes a quote only right after the separator
-        data = data.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
+        data = data[:].replace(f'{separator} "'.encode(), f'{separator}"'.encode())
     reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
     try:
         rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
@@ -88,6 +89,13 @@ def read_text(path: Path, encoding: str | None, decimal: str) -> dict[str, Any]:
             "Copy it again or, if it is whole, end the line with a line break."
         )
     return name_columns(path, header, columns, rows) | {"lines": lines, "notes": notes}
+
+
+def _content(path: Path) -> Any:
+    """A file's bytes. A large one is mapped, since copying it would cost a third as much as parsing it."""
+    with path.open("rb") as file:
+        large = path.stat().st_size > _BLOCK_BYTES
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
 
 
 def _lines(data: bytes) -> list[str]:
@@ -121,7 +129,7 @@ def _separator(lines: Sequence[str]) -> str:
 
 def _ends_inside_a_number(data: bytes, separator: str) -> bool:
     """Whether the last line is unfinished, and its last cell has fewer decimals than each of those above."""
-    if data.endswith((b"\n", b"\r")):
+    if data[-1:] in (b"\n", b"\r"):
         return False
     *above, last = (
         line.rpartition(separator.encode())[2].strip() for line in data[-_HEAD_BYTES:].splitlines()[-11:]
@@ -215,7 +223,7 @@ def _body(
         ) from None
     lines = np.arange(start + 1, start + 1 + body.num_rows + len(skipped), dtype=np.int32)
     lines = np.delete(lines, skipped) if skipped else lines
-    if quoted and len(lines) and "\n" in str(body[-1][-1]) and data.count(quote.encode()) % 2:
+    if quoted and len(lines) and "\n" in str(body[-1][-1]) and data[:].count(quote.encode()) % 2:
         raise InputError(f"{path}, line {lines[-1]}: a quote is not closed. Close it, or remove it.")
     return [_empty_as_null(column) for column in body.unify_dictionaries().columns], lines
 

@@ -234,11 +234,18 @@ def _filled(sample: list[str | None]) -> list[str]:
 
 
 def _floats(column: Any) -> Array:
-    return np.asarray(column if column.type == pa.float64() else column.cast(pa.float64(), safe=False))
+    column = column.cast(pa.float64()) if pa.types.is_string(column.type) else column
+    return np.concatenate([part.to_numpy(zero_copy_only=False) for part in _parts(column)], dtype=np.float64)
+
+
+def _parts(column: Any) -> list[Any]:
+    """NumPy joins a column's chunks faster than Arrow does."""
+    return (column.chunks or [column.combine_chunks()]) if isinstance(column, pa.ChunkedArray) else [column]
 
 
 def _distinct(column: Any) -> tuple[Codes, list[Any]]:
     encoded = column if column.type == NAMES else column.dictionary_encode(null_encoding="encode")
-    if isinstance(encoded, pa.ChunkedArray):
-        encoded = encoded.combine_chunks()
-    return np.asarray(encoded.indices), encoded.dictionary.to_pylist()
+    parts = _parts(encoded)  # which share the last one's dictionary
+    names = parts[-1].dictionary.to_pylist()
+    kind = np.min_scalar_type(len(names))
+    return np.concatenate([part.indices.to_numpy() for part in parts], dtype=kind, casting="unsafe"), names
