@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from raterfuse.formats.account import plural
-from raterfuse.report import affectrank, appendix, filters, paragraph, prediction, ratings, scores
+from raterfuse.report import affectrank, appendix, filters, paragraph, prediction, ratings, referee, scores
 from raterfuse.report.compare import by_data, differences, spelt
 from raterfuse.report.page import Block, Notice, Section
 from raterfuse.report.runs import LoggedRun
@@ -15,6 +15,7 @@ PARTS: tuple[Callable[[Sequence[LoggedRun]], list[Block]], ...] = (
     prediction.blocks,
     scores.association,
     scores.truth,
+    referee.blocks,
     scores.own,
     filters.blocks,
     paragraph.blocks,
