@@ -37,13 +37,19 @@ def export(store: Path, folder: Path) -> list[str]:
         for (tool, dimension), name in zip(choices, names, strict=True):
             for file, table in _tables(db, collected, tool, dimension):
                 if not table.empty:
-                    write_table(table, draft / name / file)
+                    _write(table, draft / name / file)
         progress = pd.read_sql(_PROGRESS, db)
-        write_table(progress, draft / "progress.csv")
+        _write(progress, draft / "progress.csv")
         # A file a rater: all events together can run to many millions of rows.
         for rater, name in file_names(progress["rater"].unique()).items():
-            write_table(pd.read_sql(_EVENTS, db, params=(rater,)), draft / "events" / f"{name}.csv")
+            events = pd.read_sql(_EVENTS, db, params=(rater,))
+            _write(events, draft / "events" / f"{name}.csv")
     return names
+
+
+def _write(table: pd.DataFrame, path: Path) -> None:
+    # As categories, names are guarded against spreadsheets once each, and not once a row.
+    write_table(table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category")), path)
 
 
 def _folder_names(choices: list[tuple[str, str]]) -> list[str]:
