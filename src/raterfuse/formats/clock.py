@@ -164,7 +164,10 @@ def _blocks(traces: Sequence[Trace], options: Options) -> dict[str, list[_Block]
 
 def _own_rows(trace: Trace, grid: Grid | None) -> tuple[Trace, Grid | None]:
     """In a wide table, a mostly empty column may have its own rate, or be filled only at changes."""
-    filled = np.flatnonzero(~np.isnan(trace.values))
+    empty = np.isnan(trace.values)
+    if 4 * np.count_nonzero(empty) < len(empty):
+        return trace, grid
+    filled = np.flatnonzero(~empty)
     if len(filled) < 2 or len(filled) > (0.6 if grid else 0.75) * (np.ptp(filled) + 1):
         return trace, grid
     own = replace(trace, times=trace.times[filled], values=trace.values[filled])
