@@ -1,5 +1,7 @@
 """Consensus: its cost, its accuracy on simulated raters, its anchor and its band."""
 
+import time
+import timeit
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -7,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import raterfuse as rf
-from benchmarks.harness import CLIP_S, VERBIO_CLIPS, Row, best_of, python, real_data
+from benchmarks.harness import CLIP_S, VERBIO_CLIPS, Row, python, real_data
 from benchmarks.real_raters import Draw
 from raterfuse.datasets import green
 from raterfuse.metrics import pearson
@@ -31,7 +33,8 @@ def cost() -> Iterator[Row]:
 
     def seconds(clips: int, duration_s: float, repeats: int, **options: object) -> float:
         corpus, _ = simulate(clips, duration_s, **options)
-        return best_of(lambda: rf.fuse(corpus), repeats)
+        # CPU time: a long run is more often interrupted than a short one, which bends a ratio.
+        return min(timeit.repeat(lambda: rf.fuse(corpus), timer=time.process_time, repeat=repeats, number=1))
 
     once, tenfold = seconds(VERBIO_CLIPS, CLIP_S, 3), seconds(10 * VERBIO_CLIPS, CLIP_S, 1)
     yield Row("consensus with its band, at VerBIO's size", once, "s", at_most=5)

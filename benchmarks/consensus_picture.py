@@ -24,7 +24,7 @@ def draw(data: Dataset, figure: Figure) -> None:
     mean, gold = (rf.fuse(data.corpus, method)[name] for method in ("mean", "consensus"))
     raters = axes.plot(clip.times, clip.values.T, c=style.MUTED, lw=0.6, alpha=0.4)
     raters[0].set_label(f"{len(raters)} raters")
-    axes.plot(clip.times, truth, c=style.INK, lw=1.4, ls=(0, (4, 2)), label="truth, unseen by both", zorder=3)
+    axes.plot(clip.times, truth, c=style.INK, lw=1.4, ls=(0, (4, 2)), label="truth, kept hidden", zorder=3)
     axes.plot(
         clip.times,
         mean.values,
@@ -41,7 +41,7 @@ def draw(data: Dataset, figure: Figure) -> None:
         color=style.GOOD,
         alpha=0.18,
         lw=0,
-        label="90% band for a vast panel",
+        label="90% band for an unlimited panel",
     )
     axes.set(
         xlim=SHOWN_S,

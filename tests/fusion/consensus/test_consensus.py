@@ -173,7 +173,7 @@ def test_biases_are_removed_where_each_clip_has_another_panel():
         f"r{i}": SimulatedRater(bias=bias, gain=0.5, noise=0.1, likert=False)
         for i, bias in enumerate([-0.8, 0.8] * 3)
     }
-    corpus, truth = simulate(30, 60, raters=panel)
+    corpus, truth = simulate(90, 30, raters=panel)
     rng = np.random.default_rng(0)
     corpus = {name: clip.select(rng.choice(clip.raters, 2, replace=False)) for name, clip in corpus.items()}
 

@@ -15,6 +15,7 @@ from raterfuse.fusion.units import rating_range
 from raterfuse.ratings import Array, Corpus, Ratings, panel
 
 LEVEL_ROUNDS = 10
+UNBIASED_CLIPS = 3.0  # a rater's bias starts from this many clips without any
 PRIOR_CLIPS = 5.0  # a rater's error in levels starts from this many clips at the panel's usual error
 
 
@@ -99,8 +100,8 @@ def _levels(
     bias = np.zeros(study.raters)
     for _ in range(LEVEL_ROUNDS):
         levels = ratio(np.bincount(where, say * (mean - bias[who])), np.bincount(where, say))[where]
-        # One clip's worth of shrinkage: a rater who was seen once cannot pull a clip's level their way.
-        bias = np.bincount(who, mean - levels, study.raters) / (count + 1)
+        # Shrunk, so that a rater who was seen once cannot pull a clip's level their way.
+        bias = np.bincount(who, mean - levels, study.raters) / (count + UNBIASED_CLIPS)
     level = float(ratio(say @ levels, say.sum()))
     errors = mean - level - sign[who] * (levels - level)
     bias = ratio(np.bincount(who, errors, study.raters), count)
