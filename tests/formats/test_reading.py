@@ -434,3 +434,11 @@ def test_real_raw_logs_agree_with_their_authors_resampling(real_data):
         np.nanmean(np.abs(np.sort(raw.values[:, :177], axis=0) - np.sort(even.values[:, :177], axis=0)))
         < 0.002
     )
+
+
+@pytest.mark.parametrize("dwells", [(1, 2, 1), (20, 7, 31, 12, 5)])
+def test_a_rater_who_only_climbs_is_not_taken_for_the_clock(tmp_path, dwells):
+    levels = np.repeat(np.arange(1, len(dwells) + 1), dwells)
+    text = "ana,ben\n" + "".join(f"{level},2\n" for level in levels)
+    with pytest.raises(rf.InputError, match="is clearly the time"):
+        one(tmp_path, text)

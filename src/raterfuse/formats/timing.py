@@ -193,6 +193,10 @@ def _rises_evenly(table: Table, name: str) -> bool:
     steps = steps[steps != 0]  # a long table may list every rater for one time
     if len(steps) < 2 or times[0] > 2 * np.median(steps):
         return False
+    # A rater who climbs a Likert scale also rises evenly, but dwells on each level for another time.
+    dwells = np.diff(np.flatnonzero(np.diff(times, prepend=np.nan, append=np.nan)))
+    if np.mean(np.diff(dwells) == 0) < 0.75:
+        return False
     headless = len(table.unnamed) == len(table.names) > 1
     if name in table.unnamed and (steps == 1).all() and not headless:
         return False
