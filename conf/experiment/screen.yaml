@@ -7,6 +7,6 @@ grids:
   - experiment=baselines,grid
 
 finalists:
-  count: 3
+  count: 8  # the probe ranks coarsely; see docs/prediction.md
   by: ridge/validation_ccc  # never the test clips
   then: evaluation=[lstm,ridge]
