@@ -7,14 +7,13 @@ import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import yaml
-from tqdm import tqdm
 
 from raterfuse.app.cell import Cell, changed_settings
 from raterfuse.app.parts import Parts, build, own_code
@@ -26,7 +25,6 @@ from raterfuse.formats.fitted import dump_fit
 from raterfuse.formats.snapshot import snapshot
 from raterfuse.formats.writers import write_gold, write_table
 from raterfuse.fusion.method import Method
-from raterfuse.fusion.progress import shown_by
 from raterfuse.ratings import Array, Gold
 from raterfuse.report.jobplots import job_plots
 
@@ -76,9 +74,8 @@ def execute(cell: Cell) -> None:
 
 def _fuse(cell: Cell, method: Method, dataset: Dataset, seen: tuple[str, ...]) -> Fused:
     def compute() -> dict[str, Any]:
-        with shown_by(partial(tqdm, delay=1, leave=False)):
-            fit = method.fit({name: clip for name, clip in dataset.corpus.items() if name in chosen})
-            gold = fit.fuse_all(dataset.corpus)
+        fit = method.fit({name: clip for name, clip in dataset.corpus.items() if name in chosen})
+        gold = fit.fuse_all(dataset.corpus)
         notes = [f"{name}: {note}" for name, clip in gold.items() for note in clip.notes]
         notes += [
             f"Anchor: {anchor}" for anchor in dict.fromkeys(clip.anchor for clip in gold.values()) if anchor

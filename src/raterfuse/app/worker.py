@@ -8,16 +8,18 @@ import traceback
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stderr
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from filelock import FileLock
 from threadpoolctl import threadpool_limits
+from tqdm import tqdm
 
 from raterfuse.app.cell import Cell
 from raterfuse.app.job import execute
 from raterfuse.errors import InputError
 from raterfuse.formats.atomic import write_text
+from raterfuse.fusion.progress import shown_by
 
 # Cells run side by side, and a sum split over threads would round differently under each launcher.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -49,7 +51,8 @@ def attempt(cell: Cell) -> None:
         if cell.done:
             return
         try:
-            execute(cell)
+            with shown_by(partial(tqdm, delay=1, leave=False)):
+                execute(cell)
         except (Exception, SystemExit) as error:
             reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
             fail(cell, reason, traceback.format_exc())

@@ -36,6 +36,12 @@ class Intervals:
     alone: Array
     together: Array
 
+    def columns(self) -> dict[str, Array]:
+        found = {"difference": self.difference}
+        for suffix, margin in (("", self.together), ("_alone", self.alone)):
+            found |= {f"lower{suffix}": self.difference - margin, f"upper{suffix}": self.difference + margin}
+        return found
+
 
 def t_test(first: ArrayLike, second: ArrayLike) -> Significance:
     """Student's two-sided test for independent samples. NaN values are left out."""

@@ -34,14 +34,14 @@ def blocks(comparison: Comparison, evaluation: str) -> list[Block]:
         return [Notice("Intervals over participants need two or more of them in the test part.", "missing")]
     best = table.iloc[0]
     text = (
-        f"Against {reference}, the best of {len(table)} on the test clips is {_verdict(best)}. Intervals "
+        f"Against {reference}, the best of {len(table)} on the test clips is {verdict_of(best)}. Intervals "
         f"are over the {people} test participants, and hold for all methods together, so they allow for "
         "that choice."
     )
     honest = comparison.best(f"{evaluation}/validation_ccc")
     if honest and not comparison.badges and honest != best["method"]:
         own = table[table["method"] == honest]
-        text += f" The validation clips would have chosen {_verdict(own.iloc[0]) if len(own) else honest}."
+        text += f" The validation clips would have chosen {verdict_of(own.iloc[0]) if len(own) else honest}."
     if people < _FEW_PEOPLE:
         text += " With so few participants the intervals are rough; split=kfold tests everyone."
 
@@ -55,7 +55,7 @@ def blocks(comparison: Comparison, evaluation: str) -> list[Block]:
         Plot(
             f"{evaluation}-intervals",
             f"{caption}. Thick: for one method alone. Thin: for all together{part}",
-            lambda figure: _draw(figure, drawn),
+            lambda figure: draw_intervals(figure, drawn),
             size=(WIDTH, 0.9 + 0.22 * len(drawn)),
         ),
         Section(
@@ -82,21 +82,16 @@ def against(reference: str, runs: Mapping[str, LoggedRun], evaluation: str) -> t
         return ccc[..., 1:, :] - ccc[..., :1, :]
 
     found = significance.simultaneous(sums, differences)
-    table = pd.DataFrame({"method": others, "difference": found.difference})
-    for suffix, margin in (("", found.together), ("_alone", found.alone)):
-        table[f"lower{suffix}"], table[f"upper{suffix}"] = (
-            found.difference - margin,
-            found.difference + margin,
-        )
+    table = pd.DataFrame({"method": others, **found.columns()})
     return table.sort_values("difference", ascending=False, kind="stable"), len(people)
 
 
-def _verdict(row: pd.Series) -> str:
+def verdict_of(row: pd.Series) -> str:
     verdict = "higher" if row["lower"] > 0 else "lower" if row["upper"] < 0 else "not shown to differ"
     return "{method}: {difference:+z.3f} ({lower:+z.3f} to {upper:+z.3f}), ".format(**row) + verdict
 
 
-def _draw(figure: Figure, table: pd.DataFrame) -> None:
+def draw_intervals(figure: Figure, table: pd.DataFrame) -> None:
     axes, rows = figure.subplots(), np.arange(len(table))
     inks = np.select([table["lower"] > 0, table["upper"] < 0], [GOOD, BAD], MUTED).tolist()
     axes.axvline(0, c=INK, lw=0.8)

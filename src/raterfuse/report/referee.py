@@ -13,7 +13,7 @@ from raterfuse.evaluation import significance
 from raterfuse.evaluation.referee import SMOOTHED_S
 from raterfuse.formats.account import plural
 from raterfuse.report.compare import Comparison, comparisons, sections
-from raterfuse.report.intervals import _draw, _verdict
+from raterfuse.report.intervals import draw_intervals, verdict_of
 from raterfuse.report.page import Block, Notice, Plot, Table
 from raterfuse.report.runs import LoggedRun
 from raterfuse.report.style import WIDTH
@@ -92,22 +92,18 @@ def _gains(gains: pd.DataFrame, rows: pd.DataFrame, evaluation: str) -> tuple[pd
     sums = significance.totals_by(people, np.column_stack([gains, np.ones(len(gains))]))
     found = significance.simultaneous(sums, lambda total: (total[..., :-1] / total[..., -1:])[..., None])
     noun = "clip" if unit == "participant" and rows["participant"].equals(rows["clip"]) else unit
-    table = pd.DataFrame({"difference": found.difference})
-    for suffix, margin in (("", found.together), ("_alone", found.alone)):
-        table[f"lower{suffix}"] = found.difference - margin
-        table[f"upper{suffix}"] = found.difference + margin
-    return table, plural(len(sums), noun) if len(sums) > 1 else ""
+    return pd.DataFrame(found.columns()), plural(len(sums), noun) if len(sums) > 1 else ""
 
 
 def _draw_gains(table: pd.DataFrame, figure: Figure) -> None:
-    _draw(figure, table)
+    draw_intervals(figure, table)
     figure.axes[0].set_xlabel("gain in r on the plain mean")
 
 
 def _finding(best: pd.Series, top: pd.Series, methods: int) -> str:
     text = f"Of {plural(methods, 'method')}, the best is {best['method']}, with r {best['r']:.3f}."
     if not np.isnan(best["lower"]):
-        text += f" Against the plain mean, {_verdict(best)}."
+        text += f" Against the plain mean, {verdict_of(best)}."
     if top["r"] > best["r"] + 5e-4:
         text += f" A {top['method'].replace(':', ',', 1)}, does better than every method."
     return text
