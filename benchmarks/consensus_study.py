@@ -24,6 +24,7 @@ Table = Iterator[Sequence[object]]
 
 VARIANTS = (
     *(Draw(source, 3, 30, variant="crowd") for source in ("green A", "green B")),
+    *(Draw(source, 4, 30, rate_hz=0.5, variant="fast") for source in ("green A", "green B")),
     Draw("green A", 4, 30, rate_hz=10.0),
     Draw("green B", 4, 30, rate_hz=0.5),
     Draw("green B", 4, 30, variant="gaps"),

@@ -48,7 +48,7 @@ class Draw:
     panels: int
     clips: int | None = None  # None: all
     rate_hz: float = 2.0
-    variant: str = ""  # "crowd", "excerpts", "gaps", "new raters" or "units"
+    variant: str = ""  # "crowd", "excerpts", "fast", "gaps", "new raters" or "units"
 
     @property
     def label(self) -> str:
@@ -58,7 +58,10 @@ class Draw:
 
     def draw(self, root: Path, seed: int = 1) -> Iterator[Panel]:
         pool, rng = load(root, self.source, self.rate_hz), np.random.default_rng(seed)
-        everyone, crowd = panel(pool.corpus), pool.truth is None or self.variant in ("crowd", "excerpts")
+        everyone, crowd = (
+            panel(pool.corpus),
+            pool.truth is None or self.variant in ("crowd", "excerpts", "fast"),
+        )
         for _ in range(self.panels):
             corpus, reference = {}, {}
             chosen = rng.choice(everyone, self.raters, replace=False).tolist()
@@ -82,6 +85,8 @@ class Draw:
                 start = rng.integers(clip.samples * 3 // 4)
                 row[start : start + clip.samples // 4] = np.nan
             values[rng.random(values.shape) < 0.1] = np.nan
+        elif self.variant == "fast":
+            clip = replace(clip, rate_hz=4 * clip.rate_hz)
         elif self.variant == "units":  # as with an unbounded wheel
             values = values * 4.0 ** np.arange(len(values))[:, None]
         return replace(clip, values=values, scale=None), trace

@@ -50,6 +50,11 @@ def test_a_quick_stimulus_is_timed_too():
     assert np.ptp([rater.lag_s for rater in raters] - lags_s) < 0.1
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_guessed_lag_is_whole_half_seconds_so_that_it_blurs_nothing(seed):
+    assert rf.Consensus().fit(simulate(2, 100, seed=seed)[0]).shared_lag_s in (0.5, 1, 1.5, 2, 2.5)
+
+
 def test_a_guessed_lag_drops_little_of_a_short_clip():
     assert 0.3 < rf.Consensus().fit(simulate(100, 15)[0]).shared_lag_s < 0.55
 

@@ -14,6 +14,7 @@ REACTION_S = 0.75  # the most by which the quicker raters are taken to trail the
 REACTION_PER_SPREAD = 1.5
 UNSEEN_SPREAD_S = 0.12  # lags too uncertain to show a spread are taken to hide up to this much
 LONGEST_GUESS_S = 2.5
+GUESS_STEP_S = 0.5  # the guess is no finer than this, and a shift by part of a sample blurs quick moves
 OF_A_CLIP = 1 / 30  # a shift drops the start of each clip, and a guess may not drop more than this
 EARLIEST_S = -2.0  # raters may foresee a little, and clocks may be a little off
 FALSE_ALARMS = 0.01  # how often unrelated features may pass for related ones
@@ -31,7 +32,8 @@ def from_panel(lags_s: Array, errors_s: Array, weights: Array, clip_s: float) ->
     shares = ratio(weights, weights.sum())
     variance = ratio(shares @ (lags_s - shares @ lags_s) ** 2, 1 - shares @ shares)
     spread = float(np.sqrt(variance + min(float(shares @ errors_s**2), UNSEEN_SPREAD_S**2)))
-    return min(spread + min(REACTION_PER_SPREAD * spread, REACTION_S), LONGEST_GUESS_S, OF_A_CLIP * clip_s)
+    guess_s = min(spread + min(REACTION_PER_SPREAD * spread, REACTION_S), LONGEST_GUESS_S)
+    return GUESS_STEP_S * min(round(guess_s / GUESS_STEP_S), OF_A_CLIP * clip_s // GUESS_STEP_S)
 
 
 def from_stimulus(clips: Iterable[tuple[Ratings, Array]]) -> float | None:
