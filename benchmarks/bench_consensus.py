@@ -29,7 +29,7 @@ def rows() -> Iterator[Row]:
 
 def cost() -> Iterator[Row]:
     setup = "import raterfuse as rf; from raterfuse.simulation import simulate; rf.fuse(simulate({})[0])"
-    peak = python(setup.format(f"{10 * VERBIO_CLIPS}, {CLIP_S}")).peak_mb  # first: a child inherits the peak
+    peak = python(setup.format(f"{10 * VERBIO_CLIPS}, {CLIP_S}")).peak_mb
 
     def seconds(clips: int, duration_s: float, repeats: int, **options: object) -> float:
         corpus, _ = simulate(clips, duration_s, **options)

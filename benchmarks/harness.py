@@ -11,6 +11,14 @@ from pathlib import Path
 
 VERBIO_CLIPS, TRAINING_CLIPS, CLIP_S = 339, 203, 238
 RATERFUSE = (str(Path(sys.executable).with_name("raterfuse")),)
+# A child's peak memory starts from its parent's, so the parent is this small program and not the benchmark.
+_METER = """
+import os, sys, time
+start = time.perf_counter()
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, 2, 1)])
+_, status, usage = os.wait4(child, 0)
+print(status, time.perf_counter() - start, usage.ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -47,15 +55,13 @@ def best_of(work: Callable[[], object], repeats: int = 5) -> float:
 def command(arguments: Sequence[str | Path], cwd: Path | None = None) -> Cost:
     """Run a program to its end, and measure it."""
     with tempfile.TemporaryFile("w+") as output:
-        start = time.perf_counter()
-        process = subprocess.Popen(arguments, cwd=cwd, stdout=output, stderr=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
+        meter = [sys.executable, "-S", "-c", _METER, *arguments]
+        figures = subprocess.check_output(meter, cwd=cwd, stderr=output)
+        status, seconds, peak = map(float, figures.split())
+        if status:
             output.seek(0)
             raise RuntimeError(f"{arguments} failed:\n{output.read()[-2000:]}")
-    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    return Cost(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
 
 
 def python(code: str) -> Cost:
