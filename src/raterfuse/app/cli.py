@@ -1,6 +1,7 @@
 """The command line. Each command is a module of this package, imported only when it is asked for."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -20,6 +21,8 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Its module has ``add_arguments(parser)`` and ``main(args) -> int``."""
+    # The matrices are small. More threads gain nothing, and spin for seconds when a core is busy.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = list(sys.argv[1:] if argv is None else argv)
     name = _top_parser().parse_args(arguments[:1]).command
     command = import_module(f"raterfuse.app.{name}")
