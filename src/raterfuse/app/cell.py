@@ -56,7 +56,7 @@ class Cell:
     @property
     def setting(self) -> str:
         """Equal for cells that differ in nothing but the fusion."""
-        rest = {**self.config, "fusion": None, "choices": {**self.config["choices"], "fusion": None}}
+        rest: Tree = {**self.config, "fusion": None, "choices": {**self.config["choices"], "fusion": None}}
         if not self.needs_split:  # the features then serve the fusion, if anything
             rest.pop("features", None)
             rest["choices"]["features"] = None

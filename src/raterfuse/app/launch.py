@@ -33,7 +33,7 @@ class Launcher:
     @classmethod
     def take(cls, composer: Composer, arguments: Sequence[str]) -> tuple["Launcher", list[str]]:
         """The launcher that the arguments ask for, checked, and the arguments that are left."""
-        name, own, rest = None, [], []
+        name, own, rest = None, list[str](), list[str]()
         for argument in arguments:
             key, _, value = argument.lstrip("+").partition("=")
             if key in ("launcher", "hydra/launcher"):

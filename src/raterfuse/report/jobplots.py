@@ -13,6 +13,7 @@ from raterfuse.report.style import COLOURS, INK, MUTED, WIDTH, colour, render
 from raterfuse.timegrid import resample
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -32,7 +33,7 @@ def job_plots(
     clips = [names[i] for i in np.unique(np.linspace(0, len(names) - 1, _CLIPS).astype(int))]
 
     def draw_traces(figure: Figure) -> None:
-        entries = {}
+        entries: dict[str, Artist] = {}
         for axes, clip in zip(figure.subplots(len(clips), squeeze=False)[:, 0], clips, strict=True):
             entries |= _draw_clip(axes, dataset, clip, gold[clip], colours)
         axes.set_xlabel("time (s)")
@@ -56,9 +57,9 @@ def job_plots(
 
 def _draw_clip(
     axes: Axes, dataset: Dataset, clip: str, gold: Gold, colours: Mapping[str, str]
-) -> dict[str, object]:
+) -> dict[str, Artist]:
     """Returns the legend's entries."""
-    entries: dict[str, object] = {}
+    entries: dict[str, Artist] = {}
     ratings = dataset.corpus[clip]
     times, traces = _thinned(ratings)
     for rater, trace in zip(ratings.raters, traces, strict=True):
