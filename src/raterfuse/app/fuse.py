@@ -10,14 +10,13 @@ It writes gold/<clip>.csv, plots/<clip>.svg, the fitted raters and a record of t
 import argparse
 import dataclasses
 import sys
-from collections import defaultdict
-from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
 
 from raterfuse.app import oneshot
+from raterfuse.app.notes import gold_notes
 from raterfuse.errors import require
 from raterfuse.formats import writers
 from raterfuse.formats.account import plural, some
@@ -25,7 +24,6 @@ from raterfuse.formats.fitted import load_fit, save_fit
 from raterfuse.formats.plot import write_plots
 from raterfuse.fusion.method import Fit
 from raterfuse.fusion.progress import shown_by
-from raterfuse.ratings import Gold
 
 _SHOWN_NOTES = 12
 
@@ -55,7 +53,7 @@ def main(args: argparse.Namespace) -> int:
     with shown_by(partial(tqdm, delay=1, leave=False, disable=None)):
         fit = saved or job.method.fit(job.corpus)
         golds = fit.fuse_all(job.corpus)
-    notes = _notes(golds)
+    notes = gold_notes(golds)
     below = Path() if job.out.resolve().name == "gold" else Path("gold")
     with oneshot.publishing(job, notes=notes) as folder:
         writers.write_gold(golds, folder / below)
@@ -80,17 +78,3 @@ def _needs_stimulus(part: object) -> bool:
     if isinstance(part, Fit) and getattr(part, "needs_stimulus", False):
         return True
     return dataclasses.is_dataclass(part) and any(map(_needs_stimulus, vars(part).values()))
-
-
-def _notes(golds: Mapping[str, Gold]) -> list[str]:
-    """The anchor and the method's notes, each once, with its clips unless it holds for all."""
-    clips = defaultdict(list)
-    for clip, gold in golds.items():
-        for note in (
-            *[f"Anchor of the lag that all raters share: {gold.anchor}."] * bool(gold.anchor),
-            *gold.notes,
-        ):
-            clips[note].append(clip)
-    return [
-        note if len(names) == len(golds) else f"{some(names, 3)}: {note}" for note, names in clips.items()
-    ]

@@ -16,6 +16,7 @@ import pandas as pd
 import yaml
 
 from raterfuse.app.cell import Cell, changed_settings
+from raterfuse.app.notes import gold_notes
 from raterfuse.app.parts import Parts, build, own_code
 from raterfuse.dataset import Dataset
 from raterfuse.errors import InputError
@@ -76,10 +77,7 @@ def _fuse(cell: Cell, method: Method, dataset: Dataset, seen: tuple[str, ...]) -
     def compute() -> dict[str, Any]:
         fit = method.fit({name: clip for name, clip in dataset.corpus.items() if name in chosen})
         gold = fit.fuse_all(dataset.corpus)
-        notes = [f"{name}: {note}" for name, clip in gold.items() for note in clip.notes]
-        notes += [
-            f"Anchor: {anchor}" for anchor in dict.fromkeys(clip.anchor for clip in gold.values()) if anchor
-        ]
+        notes = gold_notes(gold)
         try:
             raters = dump_fit(fit)
         except InputError as error:
