@@ -7,7 +7,6 @@ import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -67,18 +66,12 @@ def kills(folder: Path) -> Iterator[Row]:
     seconds, expected = command(sweep, calm).seconds, logged(calm)
     rng, wrong, stages = random.Random(0), 0, Counter[str]()
     for trial in range(KILLS):
-        work = folder / f"killed{trial}"
-        work.mkdir()
-        process = subprocess.Popen(
-            sweep, cwd=work, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
-        )
         # One moment in each twentieth of the sweep, so that no stage is missed.
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(seconds * (trial + rng.random()) / KILLS)
-        with suppress(ProcessLookupError):
-            (os.killpg if trial % 2 else os.kill)(process.pid, signal.SIGKILL)  # with and without its workers
-        process.wait()
-        stages[stage(work, process.returncode)] += 1
+        moment_s = seconds * (trial + rng.random()) / KILLS
+        while not killed(sweep, work := Path(tempfile.mkdtemp(dir=folder)), moment_s, bool(trial % 2)):
+            moment_s *= 0.9
+            assert moment_s > 0.01, "The sweep ends at once."
+        stages[stage(work)] += 1
         command(sweep, work)
         wrong += logged(work) != expected
     detail = ", ".join(f"{count} {name}" for name, count in stages.items())
@@ -91,9 +84,19 @@ def kills(folder: Path) -> Iterator[Row]:
     )
 
 
-def stage(work: Path, status: int) -> str:
-    if status == 0:
-        return "after the end"
+def killed(sweep: tuple[str, ...], work: Path, moment_s: float, with_workers: bool) -> bool:
+    """False if the sweep ended first."""
+    process = subprocess.Popen(
+        sweep, cwd=work, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True
+    )
+    try:
+        process.wait(moment_s)
+    except subprocess.TimeoutExpired:
+        (os.killpg if with_workers else os.kill)(process.pid, signal.SIGKILL)
+    return process.wait() == -signal.SIGKILL
+
+
+def stage(work: Path) -> str:
     if (work / "mlflow.db").exists():
         return "among the jobs"
     return "while the store was made" if (work / "mlflow.db.lock").exists() else "before the store"
