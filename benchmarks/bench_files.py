@@ -102,8 +102,7 @@ def write_big_tables(folder: Path) -> None:
 
 
 def big_tables(folder: Path) -> Iterator[Row]:
-    # Written by another process, since a child's peak memory starts from its parent's.
-    python(f"from benchmarks.bench_files import Path, write_big_tables as w; w(Path({str(folder)!r}))")
+    write_big_tables(folder)
     for name in ("long", "in short clips", "shuffled", "wide"):
         yield against_pandas(
             f"ten million rows, {name}", folder / f"{name}.csv", "pd.read_csv(path)", at_most=3
