@@ -160,6 +160,11 @@ def as_corpus(given: Corpus | Ratings) -> Corpus:
     return corpus
 
 
+def with_stimulus(corpus: Corpus, features: Mapping[str, Signal]) -> Corpus:
+    """Each clip with its features, if it has any, as its `Ratings.stimulus`."""
+    return {name: replace(clip, stimulus=features.get(name)) for name, clip in corpus.items()}
+
+
 def panel(corpus: Corpus) -> tuple[str, ...]:
     """Everyone who rated any clip, sorted by name."""
     return tuple(sorted({name for clip in corpus.values() for name in clip.raters}))

@@ -26,7 +26,7 @@ from raterfuse.formats.fitted import dump_fit
 from raterfuse.formats.snapshot import snapshot
 from raterfuse.formats.writers import write_gold, write_table
 from raterfuse.fusion.method import Method
-from raterfuse.ratings import Array, Gold
+from raterfuse.ratings import Array, Gold, with_stimulus
 from raterfuse.report.jobplots import job_plots
 
 FORMAT = 1
@@ -46,10 +46,7 @@ def execute(cell: Cell) -> None:
     dataset = cell.input.load()
     parts = Parts.of(cell.config, dataset.calibration)
     if parts.method.needs_stimulus:
-        fed = {
-            name: replace(clip, stimulus=dataset.features.get(name)) for name, clip in dataset.corpus.items()
-        }
-        dataset = replace(dataset, corpus=fed)
+        dataset = replace(dataset, corpus=with_stimulus(dataset.corpus, dataset.features))
     splits: tuple[Split, ...] = build("split", cell.config["split"]).split(dataset)
     by_fold = [_fuse(cell, parts.method, dataset, split.train + split.validation) for split in splits]
     # With several folds no one of them speaks for the corpus, so what is written is fitted on all of it.
@@ -98,13 +95,13 @@ def _fuse(cell: Cell, method: Method, dataset: Dataset, seen: tuple[str, ...]) -
 
 def _write(folder: Path, cell: Cell, trial: Trial, fused: Fused, outcomes: Mapping[str, Outcome]) -> None:
     metrics = {
-        f"{name}/{key}": float(value) if math.isfinite(value) else None
+        f"{name}/{key}": _json_number(value)
         for name, outcome in outcomes.items()
         for key, value in outcome.metrics.items()
     }
     sources = {"fusion": fused.curves} | {name: outcome.curves for name, outcome in outcomes.items()}
     curves = {
-        f"{name}/{key}": [float(value) if math.isfinite(value) else None for value in curve]
+        f"{name}/{key}": [_json_number(value) for value in curve]
         for name, source in sources.items()
         for key, curve in source.items()
     }
@@ -142,6 +139,10 @@ def _write(folder: Path, cell: Cell, trial: Trial, fused: Fused, outcomes: Mappi
     (folder / "plots").mkdir()
     for name, image in job_plots(cell.name, trial.dataset, fused.gold, fused.filters).items():
         (folder / "plots" / name).write_bytes(image)
+
+
+def _json_number(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
 
 
 def _tables(trial: Trial, fused: Fused) -> dict[str, pd.DataFrame]:

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -23,7 +23,7 @@ from raterfuse.formats.account import some
 from raterfuse.formats.atomic import write_text
 from raterfuse.formats.cache import FOLDER, digest
 from raterfuse.fusion.method import Method
-from raterfuse.ratings import Corpus
+from raterfuse.ratings import Corpus, with_stimulus
 from raterfuse.settings import configure, defaults
 
 RECORD_VERSION = 1
@@ -106,8 +106,7 @@ def prepare(
         method = fusion.build(kind, {**given["fusion"], "calibration": dataset.calibration}, "fusion.")
     corpus = dataset.corpus
     if stimulus:
-        signals = features.extract(dataset, FOLDER)
-        corpus = {clip: replace(ratings, stimulus=signals.get(clip)) for clip, ratings in corpus.items()}
+        corpus = with_stimulus(corpus, features.extract(dataset, FOLDER))
     resolved = {"data": vars(data), "fusion": known | given["fusion"], "features": vars(features)}
     return Job(
         command=command,

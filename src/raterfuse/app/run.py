@@ -21,7 +21,7 @@ import yaml
 
 from raterfuse.app.axes import parse
 from raterfuse.app.cell import Cell, distinct, prepare
-from raterfuse.app.compose import CONF, GROUPS, Composer, leaves
+from raterfuse.app.compose import CONF, GROUPS, Composer
 from raterfuse.app.inputs import Reader
 from raterfuse.app.launch import Launcher
 from raterfuse.app.ledger import Ledger
@@ -109,7 +109,7 @@ def _finalists(plans: Sequence[Plan], first: Sequence[Cell], second: Sequence[Ce
 
 
 def _mention_idle(sweep: Sweep, cells: Sequence[Cell]) -> None:
-    used = {key.partition(".")[0] for cell in cells for key, _ in leaves(cell.config)}
+    used = {group for cell in cells for group in cell.config}
     for key in sweep.typed:
         if key.partition(".")[0] in {"features", "model", "protocol"} - used:
             print(f"{key} has no effect here: no chosen evaluation or method uses it.", file=sys.stderr)
