@@ -5,6 +5,8 @@ import wave
 import numpy as np
 import pandas as pd
 
+import raterfuse as rf
+
 RATERS = ("ana", "ben", "Zoë")
 RATE_HZ = 2
 
@@ -43,3 +45,13 @@ def tone(path, seconds, rate_hz=8000, gains=(0.5,)):
         file.setparams((len(gains), 2, rate_hz, 0, "NONE", ""))
         file.writeframes((np.outer(sound, gains) * 32767).astype("<i2").tobytes())
     return path
+
+
+def one(tmp_path, text, **settings):
+    (clip,) = rf.read(put(tmp_path / "a.csv", text.replace(" / ", "\n")), **settings).values()
+    return clip
+
+
+VALUES = ratings()["intro"] - 2.25
+VALUES[1, 5] = np.nan
+CLEAN = {"wide": wide(VALUES).to_csv(index=False), "long": long({"clip": VALUES}).to_csv(index=False)}
