@@ -15,7 +15,7 @@ from raterfuse.prediction.model import Model
 from raterfuse.prediction.run import Run, Setup
 from raterfuse.ratings import Ratings, Signal
 
-QUICK = Model(hidden=16, layers=2, learning_rate=0.01, max_epochs=6, batch_size=5)
+QUICK = Model(hidden=32, layers=2, learning_rate=0.01, max_epochs=6, batch_size=5)
 WHOLE = replace(QUICK, batch_size=64, precision="float32", device="cpu")  # one batch, so order is no matter
 
 

@@ -55,4 +55,8 @@ def shuffled_batches(lengths: NDArray[np.intp], size: int, rng: np.random.Genera
     full, spare = divmod(len(lengths), size)
     sizes = rng.permutation([size] * full + [spare] * (spare > 0))
     batches = np.split(order, np.cumsum(sizes)[:-1])
-    return [batches[i] for i in rng.permutation(len(batches))]
+    return [_longest_first(batches[i], lengths) for i in rng.permutation(len(batches))]
+
+
+def _longest_first(clips: Clips, lengths: NDArray[np.intp]) -> Clips:
+    return clips[np.argsort(-lengths[clips], kind="stable")]

@@ -5,6 +5,7 @@ from pytorch_lightning import LightningModule
 from torch import Tensor, nn
 
 from raterfuse.prediction.model import Model
+from raterfuse.prediction.recurrence import Packing, suits
 
 Batch = tuple[Tensor, Tensor]  # features, and targets that are NaN in gaps and in the padding
 
@@ -48,7 +49,7 @@ class CrowdLayer(nn.Module):
 class Network(LightningModule):
     """A projection, stacked one-way LSTM layers, a hidden layer, and one output or a crowd layer.
 
-    A sample's output depends on no later sample, so padding needs no packing. `training.train` drives
+    A sample's output depends on no later sample, so padding changes nothing. `training.train` drives
     the module without a ``Trainer``, which can fit it too.
     """
 
@@ -60,19 +61,25 @@ class Network(LightningModule):
         self.hidden = nn.Linear(model.hidden, model.hidden)
         self.output = nn.Linear(model.hidden, 1) if raters is None else CrowdLayer(model.hidden, raters)
 
-    def forward(self, features: Tensor) -> Tensor:
-        states, _ = self.lstm(self.projection(features))
-        hidden = self.hidden(states).relu()
-        if isinstance(self.output, CrowdLayer):
-            return self.output(hidden)
-        # In bfloat16 the output would move in steps larger than an untrained network's whole range.
-        with torch.autocast(features.device.type, enabled=False):
-            return self.output(hidden.float())
+    def forward(self, features: Tensor, wanted: Tensor | None = None) -> Tensor:
+        """With `wanted`, a clip's outputs mean nothing after the last sample that it marks."""
+        if not suits(features, self.lstm.hidden_size):
+            return self._head(self.lstm(self.projection(features))[0])
+        packing = Packing(torch.ones(features.shape[:2], dtype=torch.bool) if wanted is None else wanted)
+        return packing.unpack(self._head(packing.run(self.lstm, self.projection(packing.pack(features)))))
 
     def training_step(self, batch: Batch, index: int = 0) -> Tensor:
         features, targets = batch
-        return ccc_loss(self(features), targets)
+        return ccc_loss(self(features, ~targets.isnan().all(dim=-1)), targets)
 
     def configure_optimizers(self) -> torch.optim.Adam:
         on_gpu = self.device.type == "cuda"
         return torch.optim.Adam(self.parameters(), self.learning_rate, fused=True, capturable=on_gpu)
+
+    def _head(self, states: Tensor) -> Tensor:
+        hidden = self.hidden(states).relu()
+        if isinstance(self.output, CrowdLayer):
+            return self.output(hidden)
+        # In bfloat16 the output would move in steps larger than an untrained network's whole range.
+        with torch.autocast(states.device.type, enabled=False):
+            return self.output(hidden.float())

@@ -110,7 +110,7 @@ class Run:
         predictions = torch.empty_like(part.targets)
         with self.setup.autocast():
             for rows in batches:
-                predictions[rows] = self.network(part.batch(rows)[0])
+                predictions[rows] = self.network(part.batch(rows)[0], rows < len(predictions) - 1)
         return predictions
 
     @torch.no_grad()
