@@ -33,8 +33,20 @@ def long(clips):
 
 def put(path, text, encoding="utf-8"):
     path.parent.mkdir(parents=True, exist_ok=True)
+    text = text.to_csv(index=False) if isinstance(text, pd.DataFrame) else text
     path.write_bytes(text if isinstance(text, bytes) else text.encode(encoding))
     return path
+
+
+def assert_reads(folder, files, clips, **settings):
+    """Write `files`, and check that they give the ratings `clips` of the usual raters, from time 0."""
+    for name, content in files.items():
+        put(folder / name, content)
+    corpus = rf.read(folder, **settings)
+    assert list(corpus) == list(clips)
+    for name, clip in corpus.items():
+        assert (sorted(clip.raters), clip.rate_hz, clip.start_s) == (sorted(RATERS), RATE_HZ, 0)
+        np.testing.assert_array_equal(clip.select(RATERS).values, clips[name])
 
 
 def tone(path, seconds, rate_hz=8000, gains=(0.5,)):

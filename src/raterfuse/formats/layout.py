@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from raterfuse.errors import InputError, require
+from raterfuse.formats import extras
 from raterfuse.formats import vocabulary as said
 from raterfuse.formats.account import Account, some
 from raterfuse.formats.cells import folded, key, words
@@ -14,7 +15,10 @@ from raterfuse.formats.traces import combined, grouped
 from raterfuse.ratings import Array
 
 _PROBE_ROWS = 100_000  # of the earliest times, which show whether a column tells traces apart
-_INITIALS = {"sd", "var", "sem", "n", "sum"}  # a summary only beside a mean; otherwise someone's name
+_RATED = {"subject": 1, "speaker": 2}  # beside a participant, these are the ones who are rated
+# The higher, the later a column names the clip. A file may be a rater's own.
+_VAGUE = {"clip": -1, "file": 1, "filename": 1} | dict.fromkeys(said.OCCASION, 2)
+_SCALES = {"emotion", "scale", "question", "variable"}  # name a dimension where they tell traces apart
 
 
 @dataclass
@@ -41,23 +45,22 @@ def find_layout(table: Table, time: str | None, times: Array, options: Options, 
         layout.until = next(filter(table.is_numeric, ends), None)
         free = [name for name in free if name != layout.until]
     numeric = [name for name in free if _holds_values(table, name, options)]
-    valued = value or next((name for name in numeric if _is_value(name)), None)
+    valued = value or next((name for name in numeric if said.is_value(name)), None)
 
     probe = _Probe(table, times)
     sure = bool(valued or rater or probe.clashes([]) or any(key(name) in said.DIMENSIONS for name in numeric))
     named = [
-        name
-        for name in free
-        if said.is_key(name) and (sure or name not in numeric or _is_constant(table, name))
+        name for name in free if said.is_key(name) and (sure or name not in numeric or _is_label(table, name))
     ]
-    if options.format in ("wide", "muse", "recola"):
+    if options.is_wide:
         named = [name for name in named if said.noun(name) not in said.RATER]
     numeric = [name for name in numeric if name not in named]
     _assign_named(
         layout, named, lone=bool(valued) or len(numeric) == 1 or all(map(said.dimension_in, numeric))
     )
 
-    rest = [name for name in free if name not in layout.keys and name != (valued or [None, *numeric][-1])]
+    rated = valued or next((name for name in reversed(numeric) if not said.is_bookkeeping(name)), None)
+    rest = [name for name in free if name not in layout.keys and name != rated]
     needed = probe.needed(layout.keys, rest, numeric)
     numeric = [name for name in numeric if name not in needed]
     if not numeric and not value:
@@ -68,7 +71,7 @@ def find_layout(table: Table, time: str | None, times: Array, options: Options, 
         f"{table.source} has no column of ratings beside {some(table.names)}. "
         "Name it with data.value_column.",
     )
-    _assign_needed(table, layout, needed, times)
+    _assign_needed(table, layout, needed, times, options)
     if options.format == "long" and not layout.rater:
         raise InputError(f"{table.source} has no column of raters. Name it with data.rater_column.")
 
@@ -93,12 +96,11 @@ def _holds_values(table: Table, name: str, options: Options) -> bool:
     return bool(levels) and any(folded(text) in levels for text in table.labels(name)[1])
 
 
-def _is_value(name: str) -> bool:
-    return said.noun(name) in (said.VALUE - said.SUMMARY) | said.CHANGE
-
-
-def _is_constant(table: Table, name: str) -> bool:
-    return len(table.labels(name)[1]) == 1
+def _is_label(table: Table, name: str) -> bool:
+    """Whether a column of numbers is constant or, under a header such as "video", counts the clips."""
+    codes, names = table.labels(name)
+    in_turn = said.noun(name) in said.CLIP and names[0] in ("0", "1") and (np.diff(codes) >= 0).all()
+    return len(names) == 1 or bool(in_turn and all(map(str.isdigit, names)))
 
 
 def _assign_named(layout: Layout, named: list[str], *, lone: bool) -> None:
@@ -107,22 +109,22 @@ def _assign_named(layout: Layout, named: list[str], *, lone: bool) -> None:
     def called(nouns: set[str]) -> list[str]:
         return [name for name in named if said.noun(name) in nouns]
 
-    people = called(said.PERSON)
+    people = sorted(called(said.PERSON), key=lambda name: _RATED.get(said.noun(name), 0))
     layout.rater = layout.rater or next(iter(called(said.RATER)), None)
     if not layout.rater and lone and people:
         layout.rater = people.pop(0)
     layout.dimension = next(iter(called(said.DIMENSION)), None)
-    stimuli = sorted(
-        called(said.CLIP), key=lambda name: (said.noun(name) != "clip", said.noun(name) in said.OCCASION)
-    )
+    stimuli = sorted(called(said.CLIP), key=lambda name: _VAGUE.get(said.noun(name), 0))
     layout.clip = layout.clip or (stimuli or people)[:1]
 
 
-def _assign_needed(table: Table, layout: Layout, needed: list[str], times: Array) -> None:
+def _assign_needed(table: Table, layout: Layout, needed: list[str], times: Array, options: Options) -> None:
     """Give roles to the columns that tell traces apart, though their names say nothing."""
-    for name in list(needed):
-        if not layout.dimension and all(key(text) in said.DIMENSIONS for text in table.labels(name)[1]):
-            layout.dimension = name
+    for name in needed:
+        texts = set(map(key, table.labels(name)[1]))
+        scales = layout.rater and said.noun(name) in _SCALES
+        if scales or texts <= said.DIMENSIONS or (options.dimension and key(options.dimension) in texts):
+            layout.dimension = layout.dimension or name
     unknown = [name for name in needed if name != layout.dimension]
     if (
         unknown
@@ -151,38 +153,31 @@ def _spread_of_ends(codes: Codes, times: Array) -> float:
 
 def _value_columns(table: Table, numeric: list[str], layout: Layout, options: Options) -> list[str]:
     chosen = {table.find(name) for name in (*options.raters, options.dimension or "")}
-    averaged = any(key(name) in said.SUMMARY - _INITIALS for name in numeric)
-    headed = len(table.unnamed) < len(table.names)
-
-    def is_extra(name: str) -> bool:
-        if key(name) in _INITIALS:
-            return averaged
-        if not words(name) or said.noun(name) == "":
-            return bool(words(name))  # "ID" or "No.", but not a rater called "#"
-        counter = key(name) == "x" and (np.diff(table.numbers(name)) == 1).all()  # R's row names
-        summary = key(name) in said.SUMMARY or (
-            not words(name)[-1].isdigit() and {*words(name)} & said.AVERAGE
-        )
-        clock = said.time_rank(name) and (len(key(name)) > 2 or (np.diff(table.times(name)[0]) >= 0).all())
-        return bool(
-            counter
-            or summary
-            or clock
-            or said.noun(name) in said.BOOKKEEPING
-            or (headed and name in table.unnamed)
-        )
-
-    kept = [name for name in numeric if name in chosen or not is_extra(name)]
-    kept = kept or [name for name in numeric if key(name) in said.VALUE | said.SUMMARY][:1]
-    named = [name for name in kept if _is_value(name)]
-    if layout.rater and len(kept) > 1 and not chosen & {*kept}:
-        return named[:1] if len(named) == 1 else [name for name in kept if said.dimension_in(name)] or kept
-    if len(named) == 1 < len(kept) and not chosen & {*kept} and options.format == "auto":
+    extra = extras.by_name(table, numeric) - chosen
+    kept = [name for name in numeric if name not in extra] or _last_resort(table, numeric)
+    named = [name for name in kept if said.is_value(name)]
+    if chosen & {*kept}:
+        return kept
+    if layout.rater:
+        return named if len(named) == 1 else [name for name in kept if said.dimension_in(name)] or kept
+    if sum(bool(said.dimension_in(name)) for name in kept) == 1:
+        # Joy may be a rater.
+        named = named or [name for name in kept if key(name) in said.DIMENSIONS - {"joy"}]
+    if len(named) == 1 < len(kept) and options.format == "auto":
         raise InputError(
             f"{table.source}: is {named[0]!r} the only rating, or is each of {some(kept)} a rater? "
             f"Give data.value_column={named[0]} or data.format=wide."
         )
     return kept
+
+
+def _last_resort(table: Table, numeric: list[str]) -> list[str]:
+    """Where every header suggests an extra: a gold standard, or such ratings as "tempo" and "R1_mean"."""
+    if gold := [name for name in numeric if key(name) in said.VALUE | said.SUMMARY]:
+        return gold[:1]
+    rated = [name for name in numeric if not said.is_bookkeeping(name) or key(name) in ("code", "confidence")]
+    named = [name for name in rated if name not in table.unnamed and not table.holds_stamps(name)]
+    return [name for name in named if np.mean(np.diff(table.times(name)[0]) > 0) < 0.8]
 
 
 class _Probe:

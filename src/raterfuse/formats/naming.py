@@ -9,7 +9,7 @@ import numpy as np
 from raterfuse.errors import InputError, require
 from raterfuse.formats import vocabulary as said
 from raterfuse.formats.account import Account, some
-from raterfuse.formats.cells import folded, key, words
+from raterfuse.formats.cells import folded, key
 from raterfuse.formats.options import Options
 from raterfuse.formats.traces import Trace
 
@@ -39,6 +39,10 @@ def name_from_paths(traces: Sequence[Trace], folder: str, options: Options, acco
     """Fill in each trace's clip and rater. `folder` is the clip's name where no path gives one."""
     if options.pattern:
         _apply_pattern(traces, options.pattern, folder)
+    elif not options.is_wide:
+        _refuse_raters_as_clips(
+            [trace for trace in traces if trace.shares_rows and trace.rater and not trace.clip]
+        )
     panel = {trace.rater for trace in traces}
     for trace in traces:
         if not trace.rater and trace.column and trace.column in panel:  # a wide file with one rater left
@@ -75,6 +79,17 @@ def merge_spellings(traces: Sequence[Trace], account: Account) -> None:
             account.name(f"Taken for another spelling of the same {role}", *(name for name, _ in rare))
             for trace in members:
                 setattr(trace, role, usual)
+
+
+def _refuse_raters_as_clips(traces: Sequence[Trace]) -> None:
+    """Wide files that are named after raters, or that hold a joystick's x and y, are no clips."""
+    files, columns = {trace.origin[-1] for trace in traces if trace.origin}, {trace.rater for trace in traces}
+    named = all(re.search(r"(?i)(rater|annotator|coder)[_ -]*\d", name) for name in files)
+    if len(files) > 1 and (named or set(map(key, columns)) == {"x", "y"}) and said.leaning(columns) <= 0:
+        raise InputError(
+            f"{traces[0].source}: is each of {some(sorted(columns))} a rater, or each file? Give "
+            "data.format=wide for the columns, or for the files data.pattern, as {rater} or {clip}_{rater}."
+        )
 
 
 def _apply_pattern(traces: Sequence[Trace], pattern: str, folder: str) -> None:
@@ -135,7 +150,7 @@ def _name_both(traces: Sequence[Trace], folder: str, account: Account) -> None:
     split = min(_splits(names), key=lambda pairs: _doubt(pairs, ends), default=None)
     if split is None:
         split = [(folder, name.replace("/", "_")) for name in names]
-        if _leaning(names) < 0:
+        if said.leaning(names) < 0:
             split = [(name, trace.column or folder) for (_, name), trace in zip(split, traces, strict=True)]
     else:
         split = _oriented(split, ends, folder, traces[0].source)
@@ -143,7 +158,7 @@ def _name_both(traces: Sequence[Trace], folder: str, account: Account) -> None:
         trace.clip, trace.rater = clip.replace("/", "_"), rater.replace("/", "_")
     clips, raters = zip(*split, strict=True)
     if len(traces) > 1:
-        if not _leaning(raters) > 0 and _unevenness(clips, ends) > 0.25:
+        if not said.leaning(raters) > 0 and _unevenness(clips, ends) > 0.25:
             raise InputError(
                 f"{traces[0].source}: files such as {some(names, 3)} differ much in length, "
                 "so they may be clips "
@@ -178,14 +193,14 @@ def _doubt(split: Split, ends: np.ndarray) -> tuple[bool, float, int]:
     """The best cut leaves one side like raters' names, groups files that end together, and has few names."""
     sides = list(zip(*split, strict=True))
     uneven = min(_unevenness(side, ends) for side in sides if len(set(side)) < len(side))
-    return 1 not in map(_leaning, sides), round(uneven, 2), sum(len(set(side)) for side in sides)
+    return 1 not in map(said.leaning, sides), round(uneven, 2), sum(len(set(side)) for side in sides)
 
 
 def _oriented(split: Split, ends: np.ndarray, folder: str, source: str) -> Split:
     """`split` as (clip, rater), told by the words in it, or by which files end together."""
     left, right = zip(*split, strict=True)
     swapped = [(b, a) for a, b in split]
-    if lead := _leaning(right) - _leaning(left):
+    if lead := said.leaning(right) - said.leaning(left):
         return split if lead > 0 else swapped
     for same, other in ((left, right), (right, left)):
         if len(set(same)) == 1:
@@ -200,15 +215,6 @@ def _oriented(split: Split, ends: np.ndarray, folder: str, source: str) -> Split
         f"{source}: is {left[0]!r} the clip and {right[0]!r} the rater, or the other way round? "
         "Say which with data.pattern, such as {clip}_{rater} or {rater}/{clip}."
     )
-
-
-def _leaning(names: Sequence[str]) -> int:
-    """1 if the names are like raters' (ann1, R2), -1 if they are like clips' (clip1, TaskA), else 0."""
-    found = [set(words(name)) for name in set(names)]
-    raters = all(parts & said.RATER and len(parts) <= 2 for parts in found) or all(
-        re.fullmatch(r"(?i)r\d+", name) for name in names
-    )
-    return int(raters) - all(parts & said.CLIP for parts in found)
 
 
 def _unevenness(groups: Sequence[str], ends: np.ndarray) -> float:

@@ -38,6 +38,11 @@ class Options(Settings):
     levels: tuple[str, ...] = ()  # words that stand for 1, 2, 3 and so on
     stretch: bool = False  # take each trace to the range 0 to 1, as is usual for RankTrace
 
+    @property
+    def is_wide(self) -> bool:
+        """Whether the user has said that each column is a rater."""
+        return self.format in ("wide", "muse", "recola")
+
     def validate(self) -> None:
         for name in ("rate_hz", "source_hz"):
             rate = getattr(self, name)

@@ -1,15 +1,15 @@
 """Wide tables, long tables and a rater's own file. RECOLA's and MuSe's are wide tables."""
 
-import re
+from dataclasses import replace
 
 import numpy as np
 
 from raterfuse.errors import InputError
-from raterfuse.formats import timing
+from raterfuse.formats import extras, headings, timing
 from raterfuse.formats import vocabulary as said
 from raterfuse.formats.account import Account
 from raterfuse.formats.cells import TIME_UNITS, folded, is_missing, key
-from raterfuse.formats.layout import Layout, find_layout
+from raterfuse.formats.layout import find_layout
 from raterfuse.formats.options import Options
 from raterfuse.formats.table import Codes, Table
 from raterfuse.formats.traces import Trace, grouped, in_order
@@ -36,8 +36,14 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
     columns = [_values(table, name, options) for name in layout.values]
     values = columns[0][None] if len(columns) == 1 else np.array(columns)
     summed = [said.noun(name) in said.CHANGE for name in layout.values] == [True] and _are_steps(values)
-    roles = _roles(layout, options)
-    wide = len(roles) > 1 and bool(roles[0][0])
+    if len(values) > 1 and not layout.rater:
+        extra = extras.by_content(layout.values, values) - {table.find(name) for name in options.raters}
+        if 0 < len(extra) < len(values):
+            account.name("Set aside, columns that are not ratings", *(n for n in layout.values if n in extra))
+            values = values[[name not in extra for name in layout.values]]
+            layout.values = [name for name in layout.values if name not in extra]
+    roles = headings.roles(layout, options)
+    wide = len(roles) > 1 and bool(roles[0].rater)
     if wide and len(groups) == 1 and [key(name) for name in layout.clip] != ["clip"]:
         # The file's own name is the clip's, since the recording is likely to share it.
         account.name("Set aside, columns that are not ratings", *layout.clip)
@@ -58,21 +64,28 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
             if own.tobytes() != stamps:
                 shared, stamps = own, own.tobytes()
         named = {name: names[codes[first]] for name, (codes, names) in labels.items()}
-        traces += [
-            Trace(
-                times=shared,
-                values=trace,
-                source=source,
-                clip="_".join(named[part] for part in layout.clip),
-                rater=named[layout.rater] if layout.rater else rater,
-                dimension=named[layout.dimension] if layout.dimension else dimension,
-                column=name,
-                events=summed or bool(spans),
-                shares_rows=len(roles) > 1,
+        clip = "_".join([named[part] for part in layout.clip])
+        for name, role, trace in zip(layout.values, roles, block, strict=True):
+            traces.append(
+                Trace(
+                    times=shared,
+                    values=trace,
+                    source=source,
+                    clip=clip or role.clip,
+                    rater=named[layout.rater] if layout.rater else role.rater,
+                    dimension=named[layout.dimension] if layout.dimension else role.dimension,
+                    column=name,
+                    events=summed or bool(spans),
+                    shares_rows=len(roles) > 1,
+                )
             )
-            for name, (rater, dimension), trace in zip(layout.values, roles, block, strict=True)
-        ]
-    return traces
+    return list(map(_trimmed, traces)) if roles[0].clip else traces
+
+
+def _trimmed(trace: Trace) -> Trace:
+    """A clip's column ends at its last rating, since the rows below belong to longer clips."""
+    end = len(trace.values) - int(np.isnan(trace.values[::-1]).argmin())
+    return replace(trace, times=trace.times[:end], values=trace.values[:end])
 
 
 def _lengths(table: Table, until: str | None, raw: Array, times: Array | None) -> Array | None:
@@ -100,22 +113,6 @@ def _running_sums(times: Array, steps: Array) -> tuple[Array, Array]:
     order = np.argsort(times, kind="stable")
     last = np.append(np.diff(times[order]) > 0, True)
     return times[order][last], np.nancumsum(steps[:, order], axis=1)[:, last]
-
-
-def _roles(layout: Layout, options: Options) -> list[tuple[str, str]]:
-    """The rater and the dimension that each column of values stands for; empty where it names none."""
-    names = layout.values
-    known = said.DIMENSIONS | {key(options.dimension or "")}
-    if layout.rater or (all(key(name) in known for name in names) and options.format != "wide"):
-        return [("", name if len(names) > 1 or key(name) in known else "") for name in names]
-    found = [said.dimension_in(name, known) or "" for name in names]
-    if len(set(found) - {""}) > 1 and (all(found) or len(set(found) & said.AFFECT) > 1):
-        return [
-            (re.sub(rf"(?i)[\W_]*{word}[\W_]*", "_", name).strip("_") if word else name, word or name)
-            for name, word in zip(names, found, strict=True)
-        ]
-    wide = len(names) > 1 or options.format in ("wide", "muse", "recola")
-    return [(name if wide else "", "") for name in names]
 
 
 def _without_untimed(table: Table, time: str, untimed: np.ndarray, account: Account) -> Table:

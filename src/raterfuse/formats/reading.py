@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from raterfuse.errors import InputError, require, unknown
-from raterfuse.formats import carma, naming, nova, observer, pagan, plain
+from raterfuse.formats import carma, extras, naming, nova, observer, pagan, plain
 from raterfuse.formats.account import Account, plural, some, with_progress
 from raterfuse.formats.cells import folded, key, label, natural
 from raterfuse.formats.clock import fit_grid, on_one_clock
@@ -55,7 +55,9 @@ def to_corpus(traces: Sequence[Trace], name: str, options: Options, account: Acc
     require(traces, f"{name} holds no continuous ratings.")
     source = traces[0].source
     traces = _of_dimension(traces, options.dimension)
+    traces = extras.without_summaries(traces, lambda trace: trace.rater or trace.column, options, account)
     naming.name_from_paths(traces, name, options, account)
+    traces = extras.without_summaries(traces, lambda trace: trace.rater, options, account)
     naming.merge_spellings(traces, account)
     traces = _chosen(_joined(traces, account), options)
     scale = _screen(traces, options, account)

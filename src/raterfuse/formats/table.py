@@ -93,6 +93,12 @@ class Table:
             2 * sum(bool(_SPOILT.match(cell)) for cell in sample) > len(sample) >= min(len(self), _SAMPLE) / 3
         )
 
+    def holds_stamps(self, name: str) -> bool:
+        """Whether each cell is a time with a colon, or all are one date."""
+        sample = self._sample(name)
+        dated = len(set(sample)) == 1 and sample[0].count(".") == 2
+        return bool(sample) and (dated or all(":" in cell for cell in sample))
+
     def labels(self, name: str) -> tuple[Codes, list[str]]:
         """The column's distinct names in natural order, and each row's index among them."""
         if name not in self._labels:

@@ -38,6 +38,7 @@ def time_column(table: Table, options: Options) -> str | None:
         return table.need(options.time_column)
     named = [name for name in table.names if vocabulary.time_rank(name)]
     if len(named) > 1:
+        named = [name for name in named if key(name) != "t" or not _falls(table, name)] or named  # a rater T
         named = [name for name in named if table.is_numeric(name) and not _is_unix(table, name)] or named
     if named:
         best = max(map(vocabulary.time_rank, named))
@@ -177,6 +178,10 @@ def _like_minutes(times: Array) -> bool:
     if times[-1] < 1.2 or kinds[-1] >= 60 or (kinds % 1).any():
         return False
     return len(kinds) >= 15 or (len(kinds) >= 3 and np.ptp(np.diff(np.trunc(times) * 60 + hundredths)) < 1e-6)
+
+
+def _falls(table: Table, name: str) -> bool:
+    return not table.is_numeric(name) or bool((np.diff(table.times(name)[0][:1000]) < 0).any())
 
 
 def _is_unix(table: Table, name: str) -> bool:

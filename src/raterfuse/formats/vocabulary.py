@@ -1,23 +1,14 @@
 """What people call their columns, files and folders."""
 
+import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from raterfuse.formats.cells import TIME_UNITS, key, words
 
 TIME = {
-    "time",
-    "times",
-    "t",
-    "zeit",
-    "zeitpunkt",
-    "temps",
-    "tiempo",
-    "tempo",
-    "tijd",
-    "tid",
-    "czas",
-    "время",
-    "时间",
+    *("time", "times", "t", "zeit", "zeitpunkt", "temps", "tiempo", "tempo", "tijd", "tid", "czas"),
+    *("время", "时间"),
 }
 FRAME = {"frame", "frames", "sample", "samples", "bin", "step", "timestep"}
 RATER = {
@@ -36,16 +27,27 @@ RATER = {
     *("user", "listener", "viewer", "assessor", "scorer", "reviewer", "respondent", "who", "expert"),
     *("bewerter", "beurteiler", "annotateur", "evaluateur", "juge", "anotador", "evaluador", "juez"),
 }
-PERSON = {"participant", "subject", "subj", "person", "pid", "speaker", "proband", "vp"}  # rating, or rated
+PERSON = {
+    "participant",
+    "subject",
+    "subj",
+    "sub",
+    "person",
+    "pid",
+    "speaker",
+    "proband",
+    "vp",
+}  # rating, or rated
 CLIP = {
     *("clip", "stimulus", "stim", "video", "film", "movie", "recording", "file", "filename", "media", "item"),
     *("audio", "song", "piece", "track", "excerpt", "session", "trial", "talk", "scene", "task", "instance"),
-    *("sequence", "interview", "conversation", "speech"),
+    *("sequence", "interview", "conversation", "speech", "dyad", "couple"),
 }
-OCCASION = {"session", "trial", "task"}  # name the clip only where no column names the stimulus
+# These name the clip only where no column names the stimulus.
+OCCASION = {"session", "trial", "task", "dyad", "couple"}
 VALUE = {
     *("value", "values", "val", "rating", "ratings", "score", "data", "level", "label", "response"),
-    *("annotation", "gold", "goldstandard", "truth", "wert", "bewertung", "valeur", "valor"),
+    *("annotation", "slider", "gold", "goldstandard", "truth", "wert", "bewertung", "valeur", "valor"),
 }
 CHANGE = {"change", "changes"}
 DIMENSION = {"dimension", "dim", "axis", "attribute", "construct", "measure"}
@@ -55,16 +57,32 @@ DIMENSIONS = AFFECT | {
     *("tension", "engagement", "anxiety", "trustworthiness", "affiliation", "warmth", "interest", "boredom"),
     *("anger", "disgust", "fear", "happiness", "joy", "sadness", "surprise", "frustration", "confusion"),
 }
-AVERAGE = {"mean", "average", "avg", "median"}
-SUMMARY = AVERAGE | {
-    *("sd", "std", "stdev", "var", "variance", "sem", "sum", "total"),
-    *("gold", "truth", "groundtruth", "consensus", "ewe", "fused", "lower", "upper", "mittelwert", "moyenne"),
+STATISTIC = {  # one of these words is enough, as in "Mean of 3" and "sd_rating"
+    *("mean", "means", "average", "avg", "median", "std", "stdev", "stderr", "deviation", "variance", "iqr"),
+    *("mittelwert", "durchschnitt", "moyenne", "promedio", "gemiddelde", "consensus", "ewe", "fused"),
+}
+SUMMARY = STATISTIC | {
+    *(
+        "total",
+        "grandtotal",
+        "summe",
+        "minimum",
+        "maximum",
+        "range",
+        "mode",
+        "overall",
+        "combined",
+        "summary",
+    ),
+    *("agreement", "diff", "difference", "nraters", "gold", "goldstandard", "truth", "groundtruth"),
+    *("lower", "upper"),
 }
 REMARK = {"note", "notes", "comment", "comments", "remark", "remarks"}
 BOOKKEEPING = REMARK | {
     *("", "index", "idx", "row", "n", "count", "segment", "confidence", "duration", "end", "stop", "offset"),
     *("button", "date", "age", "order"),
-    *("condition", "group", "block", "run", "unnamed0"),
+    *("condition", "group", "block", "run", "unnamed0", "level0", "rowid", "rownames"),
+    *("marker", "trigger", "filter", "percent", "progress", "year", "fps", "rt", "reactiontime"),
 }
 
 _KEYS = RATER | PERSON | CLIP | DIMENSION
@@ -93,6 +111,8 @@ def noun(name: str) -> str:
     >>> noun("Rater ID"), noun("raterid"), noun("rater1")
     ('rater', 'rater', 'rater1')
     """
+    if key(name) == "responseid":  # Qualtrics
+        return "respondent"
     joined = "".join(word for word in words(name) if word not in _FILLER)
     stem = joined.removesuffix("id").removesuffix("name")
     return stem if stem in RATER | PERSON | CLIP else joined
@@ -101,6 +121,32 @@ def noun(name: str) -> str:
 def is_key(name: str) -> bool:
     """Whether a column is called as one is that holds names."""
     return noun(name) in _KEYS
+
+
+@lru_cache(maxsize=4096)
+def is_value(name: str) -> bool:
+    return noun(name) in (VALUE - SUMMARY) | CHANGE
+
+
+@lru_cache(maxsize=4096)
+def is_summary(name: str) -> bool:
+    parts = set(words(name))
+    spread = parts & {"sd", "sem", "se"} and parts & (VALUE | DIMENSIONS)
+    return bool(key(name) in SUMMARY or parts & STATISTIC or spread)
+
+
+@lru_cache(maxsize=4096)
+def is_bookkeeping(name: str) -> bool:
+    return noun(name) in BOOKKEEPING or bool({"confidence", "unnamed", *REMARK} & {*words(name)})
+
+
+def leaning(names: Iterable[str]) -> int:
+    """1 if the names are like raters' (ann1, R2), -1 if they are like clips' (clip1, TaskA), else 0."""
+    names = set(names)
+    found = [set(words(name)) for name in names]
+    raters = all(parts & RATER and len(parts) <= 2 for parts in found)
+    numbered = all(re.fullmatch(r"(?i)r\d+", name) for name in names)
+    return int(raters or numbered) - all(parts & CLIP for parts in found)
 
 
 @lru_cache(maxsize=4096)

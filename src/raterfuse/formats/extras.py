@@ -1,0 +1,92 @@
+"""Numbers that stand beside ratings and are none: summaries, counters and bookkeeping."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from raterfuse.formats import vocabulary as said
+from raterfuse.formats.account import Account
+from raterfuse.formats.cells import folded, key, words
+from raterfuse.formats.options import Options
+from raterfuse.formats.table import Table
+from raterfuse.formats.traces import Trace
+from raterfuse.ratings import Array
+
+_BESIDE_A_MEAN = {"sd", "var", "sem", "se", "ci", "n", "sum"}  # and otherwise someone's initials
+_SHORT = {*_BESIDE_A_MEAN, "m", "mw", "md", "mdn", "min", "max", "all", "media"}  # told by their content
+_ENOUGH = 20  # rows, in which no rater follows a formula by chance
+
+
+def by_name(table: Table, numeric: Sequence[str]) -> set[str]:
+    """The columns whose header or kind of cell says that they hold no ratings."""
+    averaged = any(map(said.is_summary, numeric))
+    headed = len(table.unnamed) < len(table.names)
+
+    def is_extra(name: str) -> bool:
+        if key(name) in _BESIDE_A_MEAN:
+            return averaged
+        if not words(name):  # a rater called "#"
+            return False
+        if key(name) == "x" and (np.diff(table.numbers(name)) == 1).all():  # R's row names
+            return True
+        if said.time_rank(name) and (len(key(name)) > 2 or (np.diff(table.times(name)[0]) >= 0).all()):
+            return True
+        unnamed = headed and name in table.unnamed
+        return unnamed or said.is_summary(name) or said.is_bookkeeping(name) or table.holds_stamps(name)
+
+    return set(filter(is_extra, numeric))
+
+
+def by_content(names: Sequence[str], values: Array) -> set[str]:
+    """The columns of a wide table that count its rows, label it, or are computed from the other columns."""
+    if values.shape[1] < _ENOUGH:
+        return set()
+    steps = np.diff(values[:, :_ENOUGH])
+    even = (steps == steps[:, :1]).all(axis=1) & (steps[:, 0] >= 0) & (steps[:, 0] % 1 == 0)
+    sample = dict(zip(names, values[:, :: values.shape[1] // 200 + 1], strict=True))
+    found = set()
+    if even.any() and not even.all():
+        low, high = (extreme.reduce(values[~even], axis=None) for extreme in (np.fmin, np.fmax))
+        for row in np.flatnonzero(even).tolist():
+            counts = steps[row, 0] > 0 and np.mean(np.diff(values[row]) == steps[row, 0]) > 0.9
+            far = high > low and values[row].min() > high + 3 * (high - low)  # a year, or a frame rate
+            found |= {names[row]} if counts or far else set()
+    if short := [name for name in names if key(name) in _SHORT]:
+        panels = [[n for n in names if n not in found and n not in out] for out in (short, ())]
+        for name in short:
+            others = ([sample[n] for n in panel if n != name] for panel in panels)
+            if any(len(rows) > 1 and _summarises(sample[name], np.array(rows)) for rows in others):
+                found.add(name)
+    return found
+
+
+def without_summaries(
+    traces: Sequence[Trace], name: Callable[[Trace], str], options: Options, account: Account
+) -> list[Trace]:
+    """Drop a mean or a gold standard that lies among raters, as rows, a file or a sheet of its own."""
+    names, wanted = set(map(name, traces)), set(map(folded, options.raters))
+    extra = {text for text in names if said.is_summary(text) and folded(text) not in wanted}
+    extra |= {text for text in names if extra and key(text) in _BESIDE_A_MEAN and folded(text) not in wanted}
+    if not extra or extra == names:
+        return list(traces)
+    account.name("Set aside, summaries that are no raters", *sorted(extra))
+    return [trace for trace in traces if name(trace) not in extra]
+
+
+def _summarises(column: Array, panel: Array) -> bool:
+    if np.isnan(column).all() or any(np.array_equal(column, row) for row in panel):
+        return False
+    rounding = next(
+        (0.51 / 10**n for n in (1, 2) if np.allclose(column, column.round(n), 0, 1e-9, True)), 1e-3
+    )
+    rounding = min(rounding, np.nanmax(np.abs(column)) / 50)
+    with warnings.catch_warnings(action="ignore"):  # of rows that nobody rated
+        return any(not (np.abs(column - row) > rounding).any() for row in _summaries(panel))
+
+
+def _summaries(panel: Array) -> Iterator[Array]:
+    count, variance = np.sum(~np.isnan(panel), axis=0), np.nanvar(panel, axis=0, ddof=1)
+    for summary in (np.nanmean, np.nanmedian, np.nanmin, np.nanmax, np.nansum, np.nanstd, np.nanvar):
+        yield summary(panel, axis=0)
+    yield from (count, variance, np.sqrt(variance), np.sqrt(variance / count))
