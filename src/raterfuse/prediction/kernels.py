@@ -13,16 +13,17 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 Edges = NDArray[np.int64]
 
+_TARGET = cpu_target.target_context.codegen().magic_tuple()  # the processor, by which Numba keys its cache
 # A tile of a matrix product: eight vector registers of sums, which keep two multipliers busy.
 ROWS = 4
-COLUMNS = 32 if "+avx512f" in get_host_cpu_features() else 16
+COLUMNS = 32 if "+avx512f" in str(_TARGET) else 16
 
 _INPUT, _FORGET, _CANDIDATE, _OUTPUT = range(4)  # torch's order
 _ONE, _HALF, _SATURATED = np.array([1, 0.5, 8], np.float32)
