@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import raterfuse as rf
@@ -39,3 +40,29 @@ def test_the_public_names_load_no_heavy_library():
     heavy = {"torch", "hydra", "mlflow", "opensmile", "matplotlib"}
     code = f"import sys; from raterfuse import *; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.ma.masked_equal([[1, -99, 3], [2, 3, 5]], -99),
+        pd.DataFrame([[1, None, 3], [2, 3, 5]], dtype="Int64"),
+    ],
+)
+def test_what_numpy_and_pandas_mark_as_missing_is_not_rated(values):
+    plain = [[1, np.nan, 3], [2, 3, 5]]
+    np.testing.assert_array_equal(rf.Ratings(values, rate_hz=1).values, plain)
+    assert rf.krippendorff_alpha(values) == rf.krippendorff_alpha(plain)
+
+
+def test_a_data_frame_names_its_raters_and_is_refused_the_wrong_way_round():
+    frame = pd.DataFrame({"ana": [1, 2, 4], "ben": [2, 2, 5]})
+    assert rf.Ratings(frame.T, rate_hz=1).raters == ("ana", "ben")
+    for take in (lambda values: rf.Ratings(values, rate_hz=1), rf.cronbach_alpha):
+        with pytest.raises(rf.InputError, match=r"a column for each.*\.T"):
+            take(frame)
+
+
+def test_reading_a_data_frame_points_to_ratings():
+    with pytest.raises(rf.InputError, match=r"not DataFrame.*rf\.Ratings"):
+        rf.read(pd.DataFrame({"ana": [1, 2]}))

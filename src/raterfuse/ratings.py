@@ -11,7 +11,8 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import TypeAlias
+from numbers import Real
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -45,10 +46,12 @@ class Sampled:
 
     def _settle(self, what: str, axes: tuple[str, ...]) -> None:
         values = _frozen(self.values, what)
-        shape = f"({', '.join(axes)})"
-        require(values.ndim == len(axes), f"{what} must have the shape {shape}, not {values.shape}.")
-        require(values.size, f"{what} are empty; the shape {shape} is {values.shape}.")
-        require(0 < self.rate_hz < math.inf, f"rate_hz is {self.rate_hz}; give a positive rate.")
+        if values.ndim != len(axes) or not values.size:
+            shape = f"({', '.join(axes)})"
+            require(values.ndim == len(axes), f"{what} must have the shape {shape}, not {values.shape}.")
+            raise InputError(f"{what} are empty; the shape {shape} is {values.shape}.")
+        if not (isinstance(self.rate_hz, float | Real) and 0 < self.rate_hz < math.inf):
+            raise InputError(f"rate_hz is {self.rate_hz!r}; give a positive rate.")
         require(math.isfinite(self.start_s), f"start_s is {self.start_s}; give a time in seconds.")
         object.__setattr__(self, "values", values)
         object.__setattr__(self, "rate_hz", float(self.rate_hz))
@@ -103,11 +106,13 @@ class Ratings(Sampled):
     comparisons: Comparisons | None = None
 
     def __post_init__(self) -> None:
+        indexed = row_names(self.values)
         self._settle("Ratings", ("raters", "samples"))
-        object.__setattr__(self, "raters", _names(self.raters, len(self.values), "rater"))
+        given = () if self.raters is None else tuple(self.raters)
+        object.__setattr__(self, "raters", _names(given or indexed, len(self.values), "rater"))
         if self.scale is None:
             return
-        ordered = len(self.scale) == 2 and -math.inf < self.scale[0] < self.scale[1] < math.inf
+        ordered = np.shape(self.scale) == (2,) and -math.inf < self.scale[0] < self.scale[1] < math.inf
         require(ordered, f"The scale is {self.scale}; give (lowest, highest).")
         low, high = map(float, self.scale)
         object.__setattr__(self, "scale", (low, high))
@@ -156,7 +161,8 @@ def as_corpus(given: Corpus | Ratings) -> Corpus:
     """What a caller passed, checked. A lone clip gets the name "clip"."""
     corpus = {"clip": given} if isinstance(given, Ratings) else given
     is_corpus = isinstance(corpus, Mapping) and all(isinstance(clip, Ratings) for clip in corpus.values())
-    require(is_corpus and corpus, "Give Ratings, or a mapping of one or more clip names to Ratings.")
+    how = "rf.read(path) reads files, and rf.Ratings(values, rate_hz=...) takes an array."
+    require(is_corpus and corpus, f"Give Ratings, or a mapping of one or more clip names to Ratings. {how}")
     return corpus
 
 
@@ -170,11 +176,32 @@ def panel(corpus: Corpus) -> tuple[str, ...]:
     return tuple(sorted({name for clip in corpus.values() for name in clip.raters}))
 
 
-def _frozen(values: ArrayLike, what: str) -> Array:
+def as_numbers(values: Any, what: str) -> Array:
+    """A list, an array or a data frame as floats, with NaN for what NumPy or pandas mark as missing."""
     try:
-        array = np.array(values, dtype=np.float64, order="C")
+        if isinstance(values, np.ma.MaskedArray):
+            values = np.ma.filled(values.astype(np.float64), np.nan)
+        elif hasattr(values, "iloc"):
+            values = values.to_numpy(np.float64, na_value=np.nan)
+        return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{what} must be numbers in rows of one length ({error}).") from None
+
+
+def row_names(values: Any) -> tuple[str, ...]:
+    """The raters that a data frame's index names. One whose columns name them instead is refused."""
+    if not (hasattr(values, "iloc") and values.ndim == 2):
+        return ()
+    rows, columns = (all(isinstance(name, str) for name in axis) for axis in values.axes)
+    turned = columns and not rows and len(values) > len(values.columns)
+    require(
+        not turned, "A row is one rater, but this data frame has a column for each. Give frame[raters].T."
+    )
+    return tuple(values.index) if rows and values.index.is_unique else ()
+
+
+def _frozen(values: ArrayLike, what: str) -> Array:
+    array = np.array(as_numbers(values, what), order="C")
     require(not np.isinf(array).any(), f"{what} hold an infinite value; use NaN for a missing one.")
     array.flags.writeable = False
     return array

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from raterfuse.errors import InputError, require
-from raterfuse.ratings import Array, Ratings
+from raterfuse.ratings import Array, Ratings, as_numbers, row_names
 
 Panel: TypeAlias = Ratings | ArrayLike
 Mask: TypeAlias = NDArray[np.bool_]
@@ -101,10 +101,8 @@ def values_of(panel: Panel) -> Array:
     """What a caller gave, as a (raters, samples) array."""
     if isinstance(panel, Ratings):
         return panel.values
-    try:
-        values = np.asarray(panel, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Ratings must be numbers in rows of one length ({error}).") from None
+    row_names(panel)  # refuses a data frame that is the wrong way round
+    values = as_numbers(panel, "Ratings")
     if values.ndim != 2:
         raise InputError(f"Ratings must have the shape (raters, samples), not {values.shape}.")
     return values
