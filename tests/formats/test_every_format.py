@@ -204,6 +204,12 @@ def test_the_format_does_not_change_the_gold_standard(write, tmp_path):
         np.testing.assert_allclose(golds[name].values, gold.values)
 
 
+def test_a_comma_in_the_name_of_carmas_recording_does_not_merge_clips(tmp_path):
+    carma({f"talk, {name}": values for name, values in ratings().items()}, tmp_path)
+    panels = {name: sorted(clip.raters) for name, clip in rf.read(tmp_path).items()}
+    assert panels == dict.fromkeys(("talk, intro", "talk, outro"), sorted(RATERS))
+
+
 def test_darma_asks_which_dimension_and_states_its_scale(tmp_path):
     darma(ratings(), tmp_path)
     with pytest.raises(rf.InputError, match=r"'Arousal', 'Valence'.*data\.dimension"):

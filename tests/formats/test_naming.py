@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import raterfuse as rf
-from tests.formats.samples import CLEAN, VALUES, long, one, put, wide
+from tests.formats.samples import CLEAN, VALUES, assert_reads, long, one, put, ratings, wide
 
 nan = np.nan
 
@@ -71,3 +71,53 @@ def test_two_versions_of_one_trace_are_refused_and_two_copies_are_not(tmp_path):
     put(tmp_path / "copy.csv", long({"clip": -VALUES}).to_csv(index=False))
     with pytest.raises(rf.InputError, match=r"copy\.csv.*also in .*a\.csv"):
         rf.read(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "clips", "raters"),
+    [
+        ("sub-0{r}/beh/sub-0{r}_task-{c}_beh", ("task-1", "task-2"), ("sub-01", "sub-02")),
+        ("P{r}_film{c}_2024-03-0{r}_1{c}h05.31.123", ("film1", "film2"), ("P1", "P2")),
+        ("P{r}V{c}", ("V1", "V2"), ("P1", "P2")),
+        ("video{c}rater{r}", ("video1", "video2"), ("rater1", "rater2")),
+    ],
+)
+def test_file_names_as_programs_make_them(pattern, clips, raters, tmp_path):
+    for clip, rater in ((1, 1), (1, 2), (2, 1), (2, 2)):
+        trace_file(tmp_path, pattern.format(c=clip, r=rater) + ".csv", samples=10 + 2 * clip)
+    assert {name: clip.raters for name, clip in rf.read(tmp_path).items()} == dict.fromkeys(clips, raters)
+
+
+def test_a_file_managers_copy_and_a_codebook_are_no_raters(tmp_path):
+    for name, value in (("ana", 1), ("ana - Copy", 1), ("ben", 2), ("ben (1)", 2), ("ben (2)", 3)):
+        trace_file(tmp_path / "talk", f"{name}.csv", value=value)
+    put(tmp_path / "talk" / "demographics.csv", "rater,age\nana,22\nben,31\n")
+    assert rf.read(tmp_path / "talk")["talk"].raters == ("ana", "ben", "ben (2)")
+
+
+def test_a_dimension_that_the_paths_lack_is_not_replaced_by_another(tmp_path):
+    put(tmp_path / "P1Arousal.csv", wide(VALUES))
+    with pytest.raises(rf.InputError, match="no dimension 'valence'"):
+        rf.read(tmp_path, dimension="valence")
+
+
+def test_a_participant_rates_or_is_rated_as_the_traces_end(tmp_path):
+    for header in (["participant", "variable"], ["vid", "participant"]):
+        assert_reads(tmp_path, {"a.csv": long(ratings()).set_axis([*header, "time", "y"], axis=1)}, ratings())
+
+
+@pytest.mark.parametrize("raters", ["ana", ["ana"], {"ana"}, np.array(["ana"])])
+def test_one_name_needs_no_list(raters, tmp_path):
+    assert one(tmp_path, CLEAN["wide"], raters=raters).raters == ("ana",)
+
+
+@pytest.mark.parametrize("spelling", ["talk_1", "Talk1", "talk 1.mp4"])
+def test_a_clip_that_one_rater_spells_otherwise_is_one_clip(spelling, tmp_path):
+    table = long({"talk 1": VALUES})
+    table.loc[table.rater == "ben", "clip"] = spelling
+    assert_reads(tmp_path, {"a.csv": table}, {"talk 1": VALUES})
+
+
+def test_numbers_that_are_cut_at_another_place_are_other_names(tmp_path):
+    corpus = rf.read(put(tmp_path / "a.csv", "clip,rater,time,value\n1_11,a,0,1\n11_1,b,0,2\n111,c,0,3\n"))
+    assert list(corpus) == ["1_11", "11_1", "111"]

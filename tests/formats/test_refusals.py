@@ -28,7 +28,29 @@ STEADY = " / ".join(f"{time},{time % 5 + 1},3" for time in range(30))
         ('time,a,note / 0,1,x / 1,2,"y / 2,3,z / 3,3,z', "quote is not closed"),
         ("time,a,a / 0,1,2 / 1,2,3", "two columns are called 'a'"),
         ("time,a,b / 0,1,2 / ,2,3 / 2,3,4", "line 3: column 'time' has no time"),
-        ("time,a,b / 0,1,2 / 1,2,3 / Mean,1.5,2.5", "line 4: 'Mean'"),
+        ("time,a,b / 0,1,2 / 1,2,3 / two,1.5,2.5", "line 4: 'two'"),
+        ("time,a,b / O,1,2 / 1,2,3 / 2,1,2", "line 2: 'O'"),
+        ("time,a,b / 0,1,2 / 1,2 / 2,3,4", "line 3: '1,2' has 2 cells"),
+        ("rater,time,value / ana,0,1 / ana,1,2 / an", "line 4.*cut off"),
+        (f"time,a,b / {STEADY} / 30,1 / 31,1 / 3", "line 34.*cut off"),
+        (f"time,a,b / -2,1 / -1,1 / {STEADY}", "line 2: '-2,1' has 2 cells"),
+        ('"time,a,b" / "0,1,2" / "1,2,3"', "each row lies in one cell"),
+        ("time,a,time.1,b / 0,1,0,2 / 1,2,2,3", "hold different times"),
+        ("Time (frames),a,b / 0,1,2 / 1,2,3", r"counts frames.*data\.source_hz"),
+        (" / ".join(",".join([f"0.{n}"] * 40) for n in range(3)), "time must run down the rows"),
+        *(
+            (
+                f"time,a,b / {STEADY.replace('/ 15,', f'/ {slip},')}",
+                f"line 17: the time {slip} s stands between 14",
+            )
+            for slip in (150, 1.5, 25)
+        ),
+        *(
+            (f"time,a,b / {STEADY} / 30,{code},{code} / 31,{code},3", f"'a' has {code} at 30 s")
+            for code in (9, -1, 88)
+        ),
+        (f"time,a / {' / '.join(f'{t},0.{t % 7 + 1}' for t in range(9))} / 9,-99", "'a' has -99 at 9 s"),
+        ("time,a / " + " / ".join(f"{t % 90},{t % 7}" for t in range(105)), r"line 92: this time already"),
         ("time,a,b / 0:30,1,2 / 1.5,2,3 / 1:30,3,4", "line 3: '1.5'"),
         ("time,a,b / 0,1,2 / 1,2,3 / 1e12,3,4", "line 4: the time 1e12 is past the limit of 24 hours"),
         (f"time,a,b / {STEADY} / 30000,3,4", "line 32: the time 30000 is over 20 times"),

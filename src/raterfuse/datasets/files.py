@@ -1,10 +1,14 @@
 """A user's own file or folder of ratings, with whatever lies beside it."""
 
 import inspect
+import os
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, get_type_hints
+
+import numpy as np
 
 from raterfuse.dataset import Dataset
 from raterfuse.errors import require
@@ -62,6 +66,12 @@ def read(path: str | Path, *, quiet: bool = False, **settings: Any) -> dict[str,
 
     `settings` are those of ``data=files``, such as ``rate_hz=1`` or ``dimension="arousal"``.
     """
+    given = f"not {type(path).__name__}. Ratings in memory go to rf.Ratings."
+    require(isinstance(path, str | os.PathLike), f"rf.read takes the path of a file or folder, {given}")
+    for name in {"raters", "ignore", "missing", "scale"} & {*settings}:
+        if (items := settings.pop(name)) is not None:  # one needs no list
+            many = isinstance(items, Iterable) and not isinstance(items, str)
+            settings[name] = np.array([*items] if many else [items]).tolist()
     loaded = dataset(configure(Files, {"root": Path(path), **settings}), signals=False)
     if not quiet:
         print(*loaded.account, sep="\n", file=sys.stderr)

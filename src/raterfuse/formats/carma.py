@@ -53,6 +53,12 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
 
 def _details(table: Table) -> dict[str, str]:
     above = {cells.key(row[0]): cells.label(row[1]) for row in table.preamble if len(row) > 1}
+    for row in table.preamble:
+        if row and cells.key(row[0]) == "multimediafile":  # a comma in the name is not quoted
+            whole = (cells.label(", ".join(row[1:end])) for end in range(2, len(row) + 1))
+            above["multimediafile"] = next(
+                (n for n in whole if media_name(n) != n), above.get("multimediafile", "")
+            )
     # Early versions of CARMA repeat the details in columns.
     return above or {
         cells.key(name): table.cell(name, 0) for name in table.names if cells.key(name) in _DETAILS

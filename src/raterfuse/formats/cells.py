@@ -11,21 +11,35 @@ Mark: TypeAlias = Literal["point", "comma"]
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # a spreadsheet runs a CSV cell that starts so
 MISSING = frozenset(
-    ("", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "null", "none", "missing", "-", "--", ".", "?")
+    (
+        *("", "na", "n/a", "n.a.", "n.a", "k.a.", "<na>", "nan", "-nan", "null", "none", "missing", "\\n"),
+        *("#n/a", "#nv", "#n/d", "#null!", "<missing>", "<undefined>", "-", "--", "---", ".", "..", "?"),
+    )
 )
 BLANKS = MISSING | {cell.upper() for cell in MISSING} | {"NaN", "None"}  # its common spellings
 TIME_UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds", "sek", "sekunde", "sekunden"), 1.0),
     **dict.fromkeys(("seconde", "secondes", "segundo", "segundos", "secondi"), 1.0),
     **dict.fromkeys(("ms", "msec", "msecs", "millis", "millisecond", "milliseconds"), 1e-3),
-    **dict.fromkeys(("min", "mins", "minute", "minutes"), 60.0),
+    **dict.fromkeys(("millisekunden", "millisecondes", "milisegundos"), 1e-3),
+    **dict.fromkeys(("us", "\u03bcs", "usec", "microseconds"), 1e-6),
+    **dict.fromkeys(("ns", "nanoseconds"), 1e-9),
+    **dict.fromkeys(("min", "mins", "minute", "minutes", "minuten", "minutos", "minuti"), 60.0),
+    **dict.fromkeys(("h", "hour", "hours"), 3600.0),
 }
 
 _DASHES = str.maketrans(dict.fromkeys("\u2212\u2013\u2014", "-"))
 _NUMBER = re.compile(r"[-+]?(\d[\d.,' ]*|[.,]\d+)(e[-+]?\d+)?", re.I | re.A)
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.I | re.A)
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+") for mark in (".", ",", "' ")}
-_CLOCK = re.compile(r"(?:0 days )?(-?)(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)", re.A)
+_CLOCK = re.compile(
+    r"(?:0 days |\d\d?[./]\d\d?[./]\d{2,4},? )?(-?)(?:(\d+):)?(\d*):([0-5]?\d(?:[.,]\d+|:\d{3})?) ?([ap]m)?",
+    re.I | re.A,
+)
+_SPOKEN = re.compile(
+    r"""()(?:(\d+) ?h ?)?(\d+) ?(?:m|min|') ?([0-5]?\d(?:[.,]\d+)?) ?(?:s|sec|"|'')()""", re.I
+)
+_RANGE = re.compile(r"[\[(]?(\d[\d:.]*)(?: ?- ?| to |, ?(?=.*[)\]]))\d[\d:.]*[)\]]?", re.A)
 _DATED = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:", re.A)
 _WITH_UNIT = re.compile(rf"([-+]?[\d.,' ]*\d) ?({'|'.join(TIME_UNITS)})\.?", re.I | re.A)
 _INVISIBLE = re.compile("[\x00\u200b\ufeff]")
@@ -45,7 +59,7 @@ def is_missing(cell: str) -> bool:
 def is_numeric(cell: str) -> bool:
     """Whether the cell holds a number or a time, in any spelling."""
     cell = tidy(cell)
-    return bool(_NUMBER.fullmatch(cell) or _CLOCK.fullmatch(cell) or _WITH_UNIT.fullmatch(cell))
+    return bool(_NUMBER.fullmatch(cell) or _clock(cell) or _WITH_UNIT.fullmatch(cell))
 
 
 def is_plain(cell: str) -> bool:
@@ -95,24 +109,36 @@ def split_unit(cell: str) -> tuple[str, float | None]:
     return (found[1], TIME_UNITS[found[2].lower()]) if found else (cell, None)
 
 
+def range_start(cell: str) -> str:
+    """
+    >>> range_start("0:05-0:10"), range_start("[5,10)"), range_start("5,1")
+    ('0:05', '5', '5,1')
+    """
+    return found[1] if (found := _RANGE.fullmatch(cell)) else cell
+
+
 def clock_time(cell: str) -> float | None:
     """The seconds of ``mm:ss`` or ``h:mm:ss``, with any fraction, or the Unix time of an ISO date.
 
-    >>> clock_time("1:02,5"), clock_time("1:00:00")
-    (62.5, 3600.0)
+    >>> clock_time("1:02,5"), clock_time("1m 2s"), clock_time("3/1/2024 1:00:00 PM")
+    (62.5, 62.0, 46800.0)
     """
     if _DATED.match(cell):
         try:
             moment = datetime.fromisoformat(cell)
         except ValueError:
             return None
+        if moment.year <= 1904:  # the day that Excel, R and pandas give to a time without one
+            moment = moment.replace(1970, 1, 1)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    if not (found := _CLOCK.fullmatch(cell)):
+    if not (found := _clock(cell)):
         return None
-    sign, hours, minutes, seconds = found.groups()
-    return (float(hours or 0) * 3600 + float(minutes) * 60 + float(seconds.replace(",", "."))) * (
-        -1 if sign else 1
-    )
+    sign, hours, minutes, seconds, half = found.groups()
+    if hours is None and (half or " " in cell.partition(":")[0].removeprefix("0 days ")) and ":" in cell:
+        hours, minutes, seconds = minutes, seconds, "0"  # a time of day that has no seconds
+    hour = int(hours or 0) % 12 + 12 * (half.lower() == "pm") if half else int(hours or 0)
+    minute, second = (float(re.sub("[,:]", ".", part or "0")) for part in (minutes, seconds))
+    return (hour * 3600 + minute * 60 + second) * (-1 if sign else 1)
 
 
 def label(cell: object) -> str:
@@ -151,6 +177,10 @@ def key(name: str) -> str:
 def natural(name: str) -> tuple[list[str], str]:
     """A sort key that puts clip2 before clip10."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())], name
+
+
+def _clock(cell: str) -> re.Match[str] | None:
+    return (_CLOCK if ":" in cell else _SPOKEN).fullmatch(cell)
 
 
 def _mark(character: str) -> Mark:

@@ -6,9 +6,9 @@ events: each holds until the next.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -24,6 +24,7 @@ EVENT_RATES_HZ = (1.0, 2.0, 4.0)  # logs get the first whose samples their event
 MAX_CELLS = 30_000_000  # raters times samples, unless the files hold a twentieth as many rows
 
 _FEW = 10  # rows, below which a trace's own spacing proves nothing
+_ROUNDED_S = (0.01, 0.6)  # a hundredth of a second or minute: 60 Hz then looks like 100 Hz with holes
 _JITTER = 0.3  # of a step, by which a sample's stamp may be off
 
 
@@ -75,6 +76,11 @@ def on_one_clock(traces: Sequence[Trace], options: Options, account: Account) ->
             f"and at {rate_hz:g} Hz "
             f"the clips pass the limit of {MAX_CELLS:,} values. Look for a stray time, or lower data.rate_hz."
         )
+
+    @cache
+    def first_ends() -> dict[str, float]:
+        return {trace.rater: trace.times[-1] for trace in sorted(traces, key=lambda trace: -trace.times[-1])}
+
     clocked = {}
     for clip, (start_s, samples) in spans.items():
         row = {rater: index for index, rater in enumerate(raters[clip])}
@@ -83,10 +89,10 @@ def on_one_clock(traces: Sequence[Trace], options: Options, account: Account) ->
         if len(placed) > 1:
             order = [row[trace.rater] for block in blocks[clip] for trace in block.traces]
             values = np.concatenate(placed)[np.argsort(order)]
-        if start_s > 600 and len(row) > 1 and (~np.isnan(values)).sum(axis=0).max() < 2:
+        if options.time_zero == "auto" and len(placed) > 1 and _start_apart(blocks[clip], values, first_ends):
             raise InputError(
-                f"{blocks[clip][0].traces[0].source}: no two raters of {clip!r} overlap in time. "
-                "If these are times of day, give data.time_zero=first."
+                f"{blocks[clip][0].traces[0].source}: the raters of {clip!r} start at different times. For "
+                "times of day or of a session give data.time_zero=first, and otherwise data.time_zero=clip."
             )
         clocked[clip] = Clocked(values, tuple(row), rate_hz, start_s)
     return clocked
@@ -103,12 +109,17 @@ def fit_grid(times: Array) -> Grid | None:
     gaps = np.diff(times)
     usual = np.partition(gaps, len(gaps) // 3)[len(gaps) // 3]
     counts = np.rint(gaps / gaps[gaps < 1.5 * usual].mean())
+    rounding = 0.0
+    if len(times) >= _FEW and counts.max() == 2 and round(usual, 6) in _ROUNDED_S:
+        drift = times - np.linspace(times[0], times[-1], len(times))
+        if np.ptp(drift) < 1.5 * usual and np.mean(counts == 2) > 0.1:
+            counts, rounding = np.ones(len(gaps)), usual
     if counts.min() < 1 or counts.sum() > 1e9:
         return None
     index, elapsed = np.append(0, counts.cumsum()), times - times[0]
     step = elapsed[-1] / index[-1]
     error = np.abs(elapsed - index * step).max()
-    if error > (_JITTER if np.mean(counts == 1) >= 0.9 and len(times) >= _FEW else 0.04) * step:
+    if error > (_JITTER if np.mean(counts == 1) >= 0.9 and len(times) >= _FEW else 0.04) * step + rounding:
         return None
     # Stamps are rounded, so take the roundest rate that fits them about as well.
     rounder = (round(1 / step), 1 / (round(step, 3) or step), round(1.001 / step) / 1.001, 1 / step)
@@ -222,6 +233,19 @@ def _rate(blocks: Sequence[_Block], options: Options, account: Account) -> float
         shown = ", ".join(f"{rate:g}" for rate in others[:5]) + " and more" * (len(others) > 5)
         account.note(f"Samples at {shown} Hz were averaged or held onto {rate_hz:g} Hz.")
     return rate_hz
+
+
+def _start_apart(blocks: Sequence[_Block], values: Array, first_ends: Callable[[], dict[str, float]]) -> bool:
+    """Whether the traces seem to be stamped by a clock that ran on from one rater or clip to the next."""
+    starts = np.array([block.times[0] for block in blocks])
+    if np.ptp(starts) <= 2:
+        return False
+    if starts.min() <= 2 and first_ends()[blocks[int(starts.argmax())].traces[0].rater] > starts.max():
+        return False  # the latest rater was not busy with another clip before
+    if starts.min() > 600 and (~np.isnan(values)).sum(axis=0).max() < 2:
+        return True
+    ends = np.array([_own_end(block) for block in blocks], dtype=float)  # NaN for a log of changes
+    return bool(np.ptp(ends - starts) < np.ptp(starts) / 4)
 
 
 def _own_end(block: _Block) -> float | None:

@@ -7,28 +7,22 @@ import mmap
 import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import replace
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from raterfuse.errors import InputError, require
-from raterfuse.formats import cells
-from raterfuse.formats.account import plural
+from raterfuse.formats import body, cells
 from raterfuse.formats.header import HEAD_ROWS, Header, find_header, is_filler, name_columns
-from raterfuse.formats.table import AGAIN, NAMES, NO_TEXT, Codes, plain
-from raterfuse.formats.vocabulary import is_key
-
-MAX_COLUMNS = 20_000
+from raterfuse.formats.table import AGAIN, NAMES
+from raterfuse.formats.vocabulary import is_key, time_rank
 
 _SEPARATORS = "\t;|,"  # a tie goes to the earlier, since "0,5;1,5" splits evenly both ways
 _HEAD_BYTES = 2**21
-_BLOCK_BYTES = 2**22
 _PROBES = 24  # rows that show a table's shape
 _WHOLE = re.compile(r"\s*-?(0|[1-9]\d*)\s*", re.A)
 
@@ -56,7 +50,8 @@ def read_text(path: Path, encoding: str | None, decimal: str) -> dict[str, Any]:
     if re.search(r"(?i)[\r\n]@attribute", "".join(head)):
         return _arff(path, data) | {"notes": notes}
     separator = _separator(head)
-    if separator == " ":
+    if spaced := separator == " ":
+        data = re.sub(rb"(?m)^# +(?=.*\n *-?\d)", b"", data, count=1)  # NumPy's header
         data, separator = re.sub(rb" +", b"\t", re.sub(rb"(?m)^ +| +(?=\r?$)", b"", data)), "\t"
         head = _lines(data)
     if f'{separator} "' in "".join(head):  # Arrow takes a quote only right after the separator
@@ -75,9 +70,13 @@ def read_text(path: Path, encoding: str | None, decimal: str) -> dict[str, Any]:
     probes = [row for row in spread if not is_filler(row) and not _is_comment(row)]
     widths = Counter(map(len, probes))
     width = widths.most_common(1)[0][0] if widths else len(header.names)
+    if header.names and _has_row_names(
+        header.names, rows[header.body :], head[ends[header.top] - 1], separator
+    ):
+        header = replace(header, names=["", *header.names])
     named = max((index + 1 for index, name in enumerate(header.names) if name), default=0)
     kinds = _kinds(header.names, probes, max(width, named), decimal)
-    columns, lines = _body(path, data, start, kinds, separator)
+    columns, lines = body.read_body(path, data, start, kinds, separator, ragged=not spaced)
     if header.names and len(columns) > len(header.names) and columns[-1].null_count < len(lines):
         raise InputError(
             f"{path}, line {start + 1}: the rows have {len(columns)} cells but the header has "
@@ -94,7 +93,7 @@ def read_text(path: Path, encoding: str | None, decimal: str) -> dict[str, Any]:
 def _content(path: Path) -> Any:
     """A file's bytes. A large one is mapped, since copying it would cost a third as much as parsing it."""
     with path.open("rb") as file:
-        large = path.stat().st_size > _BLOCK_BYTES
+        large = path.stat().st_size > body.BLOCK_BYTES
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
 
 
@@ -119,7 +118,8 @@ def _separator(lines: Sequence[str]) -> str:
         return max(counts.values(), default=0)
 
     best = max(_SEPARATORS, key=evenness)
-    if 2 * evenness(best) >= len(bare):
+    commas = best == "," and all(re.fullmatch(r"(-?\d+(,\d+)? +)+-?\d+(,\d+)?", line) for line in bare[-5:])
+    if 2 * evenness(best) >= len(bare) and not commas:  # which are then decimal marks
         return best
     spaced = sum(
         len(parts := line.split()) > 1 and sum(map(cells.is_numeric, parts)) > 1 for line in bare[-20:]
@@ -146,6 +146,17 @@ def _is_comment(row: Sequence[str]) -> bool:
     return len(row) == 1 and row[0].startswith(("#", "%"))
 
 
+def _has_row_names(names: Sequence[str], rows: Sequence[Sequence[str]], line: str, separator: str) -> bool:
+    """Whether the rows start with a count that the header leaves out, as R and pandas print them."""
+    rows = rows[:10]
+    if any(len(row) != len(names) + 1 for row in rows) or (separator == "," and not line.startswith('"')):
+        return False
+    counts, times = ([cells.number(cells.tidy(row[n]), None) for row in rows] for n in (0, 1))
+    counted = counts in ([*range(len(rows))], [*range(1, len(rows) + 1)])
+    rising = None not in times and (np.diff(np.array(times)) > 0).all()
+    return counted and bool(rising or (not time_rank(names[0]) and all(row[-1] for row in rows)))
+
+
 def _kinds(names: Sequence[str], probes: Sequence[Sequence[str]], width: int, decimal: str) -> list[Any]:
     """The type to try for each column: a number where the first rows leave no doubt about one."""
     columns = [
@@ -166,77 +177,6 @@ def _kinds(names: Sequence[str], probes: Sequence[Sequence[str]], width: int, de
     return kinds
 
 
-def _body(
-    path: Path, data: bytes, start: int, kinds: Sequence[Any], separator: str, quote: str = '"'
-) -> tuple[Any, Codes]:
-    """The columns of the lines from `start` on, and the number of each row's line."""
-    width, offset = len(kinds), 0
-    require(width <= MAX_COLUMNS, f"{path} has over {MAX_COLUMNS} columns; put time down the rows.")
-    for end in islice(re.finditer(rb"\r\n|\r|\n", data), start):
-        offset = end.end()
-    names, quoted = [str(index) for index in range(width)], data.find(quote.encode(), offset) >= 0
-    skipped, uneven = [], []
-
-    def handle(row: Any) -> str:
-        if is_filler(row.text.split(separator)) or row.text.startswith(("#", "%")):
-            skipped.append(row.number - 1)
-            return "skip"
-        uneven.append(row)
-        return "error"
-
-    def parse(types: Sequence[Any], handler: Any = None) -> Any:
-        threads = not handler and len(data) > _BLOCK_BYTES  # with them, Arrow does not number the rows
-        return pa.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data)[offset:]),
-            pa.csv.ReadOptions(
-                column_names=names, use_threads=threads, block_size=min(_BLOCK_BYTES, len(data) + 1)
-            ),
-            pa.csv.ParseOptions(
-                delimiter=separator,
-                quote_char=quote,
-                newlines_in_values=quoted,
-                ignore_empty_lines=False,
-                invalid_row_handler=handler,
-            ),
-            pa.csv.ConvertOptions(
-                check_utf8=False,
-                column_types=dict(zip(names, types, strict=True)),
-                null_values=sorted(cells.BLANKS),
-            ),
-        )
-
-    body = None
-    with suppress(pa.ArrowInvalid):  # an odd cell or line, which the careful reading explains
-        body = parse(kinds)
-    try:
-        body = parse([pa.string()] * width, handle) if body is None else body
-    except pa.ArrowInvalid:
-        require(uneven, f"{path} has no rows of data, or a quote that is not closed. {AGAIN}")
-        row = uneven[0]
-        last = row.actual_columns < width and data[-_HEAD_BYTES:].rstrip().endswith(
-            row.text.rstrip().encode()
-        )
-        raise InputError(
-            f"{path}, line {start + row.number}: {row.text[:40]!r} has "
-            f"{plural(row.actual_columns, 'cell')} where the table "
-            f"has {width}. {'The file seems cut off; copy it again, or delete' if last else 'Mend'} the line."
-        ) from None
-    lines = np.arange(start + 1, start + 1 + body.num_rows + len(skipped), dtype=np.int32)
-    lines = np.delete(lines, skipped) if skipped else lines
-    if quoted and len(lines) and "\n" in str(body[-1][-1]) and data[:].count(quote.encode()) % 2:
-        raise InputError(f"{path}, line {lines[-1]}: a quote is not closed. Close it, or remove it.")
-    return [_empty_as_null(column) for column in body.unify_dictionaries().columns], lines
-
-
-def _empty_as_null(column: Any) -> Any:
-    """Arrow would do this while parsing, but then also to a rater called NA."""
-    if column.type == NAMES and len(column) and "" in column.chunk(0).dictionary.to_pylist():
-        column = plain(column)
-    if not pa.types.is_string(column.type) or pc.min(pc.binary_length(column)).as_py():
-        return column
-    return pc.if_else(pc.equal(column, ""), NO_TEXT, column)
-
-
 def _arff(path: Path, data: bytes) -> dict[str, Any]:
     marker = re.search(rb"(?im)^\s*@data\b", data)
     if marker is None:
@@ -245,5 +185,7 @@ def _arff(path: Path, data: bytes) -> dict[str, Any]:
     names = [
         name.strip("'\"") for name in re.findall(r"""(?im)^\s*@attribute\s+('[^']*'|"[^"]*"|\S+)""", head)
     ]
-    columns, lines = _body(path, data, len(head.splitlines()), [pa.string()] * len(names), ",", "'")
+    columns, lines = body.read_body(
+        path, data, len(head.splitlines()), [pa.string()] * len(names), ",", quote="'"
+    )
     return name_columns(path, Header(names, [], 0, 0), columns, []) | {"lines": lines}

@@ -67,7 +67,8 @@ def without_summaries(
     """Drop a mean or a gold standard that lies among raters, as rows, a file or a sheet of its own."""
     names, wanted = set(map(name, traces)), set(map(folded, options.raters))
     extra = {text for text in names if said.is_summary(text) and folded(text) not in wanted}
-    extra |= {text for text in names if extra and key(text) in _BESIDE_A_MEAN and folded(text) not in wanted}
+    others = {"index", "unnamed0", *(_BESIDE_A_MEAN if extra else ())}  # row numbers that were melted too
+    extra |= {text for text in names if key(text) in others and folded(text) not in wanted}
     if not extra or extra == names:
         return list(traces)
     account.name("Set aside, summaries that are no raters", *sorted(extra))

@@ -1,5 +1,6 @@
 """Which files of a folder hold ratings, and what lies beside them."""
 
+import filecmp
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -26,6 +27,8 @@ _RATINGS = ("ratings", "annotations", "labels")
 _SINGLE_FILES = ("sidecar", "calibration", "comparisons")
 _RECORDS = ("fuse.json", "check.json")  # mark a folder of results
 _LITTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini", "multirun", "mlruns")
+_ABOUT = ("demographics", "codebook", "notes", "instructions", "datadictionary")  # tables, but not of ratings
+_COPY = re.compile(r"^(Copy|Kopie) (of|von) |( - (Copy|Kopie|Copie|copia)| copy)( \(?\d+\)?)?$| ?\(\d+\)$")
 _PROSE = ("readme", "license", "licence", "changelog", "citation")
 
 
@@ -68,6 +71,7 @@ def find(root: Path, given: Mapping[str, Path | None], ignore: Collection[str]) 
         others = [path for path in others if path not in beside.values()]
     listed = [path for path in listed if not (ignored and _names_of(path, home) & ignored)]
     read = [path for path in listed if path == root or _is_table(path) or path.suffix == nova.SUFFIX]
+    read = [path for path in read if path == root or not (key(path.stem) in _ABOUT or _is_copy(path))]
     ratings = [path for path in read if path != root or not any(map(root.samefile, beside.values()))]
     wanted = "Give a CSV, XLSX or Parquet file or a tool's export, or a folder of them."
     require(ratings or "changes" in beside, f"{root} holds no ratings. {wanted}")
@@ -152,6 +156,14 @@ def _is_table(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(20_000).replace(b"\0", b"")
     return 20 * sum(map(start.count, b"0123456789")) >= len(start)
+
+
+def _is_copy(path: Path) -> bool:
+    """Whether a file manager or a second download has made this file of one beside it."""
+    if (stem := _COPY.sub("", path.stem)) in ("", path.stem):
+        return False
+    original = path.with_stem(stem)
+    return original.is_file() and filecmp.cmp(path, original, shallow=False)
 
 
 def _is_media(path: Path) -> bool:

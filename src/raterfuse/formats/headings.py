@@ -4,10 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from raterfuse.errors import InputError
 from raterfuse.formats import vocabulary as said
+from raterfuse.formats.account import some
 from raterfuse.formats.cells import key, words
 from raterfuse.formats.layout import Layout
 from raterfuse.formats.options import Options
+
+_AXES = {"val", "aro", "dom", "v", "a", "d", "x", "y"}
 
 
 class Role(NamedTuple):
@@ -18,7 +22,7 @@ class Role(NamedTuple):
     dimension: str = ""
 
 
-def roles(layout: Layout, options: Options) -> list[Role]:
+def roles(layout: Layout, options: Options, source: str) -> list[Role]:
     names, wanted = layout.values, key(options.dimension or "")
     known = said.DIMENSIONS | {wanted}
     several, guessing = len(names) > 1, not options.is_wide
@@ -26,6 +30,8 @@ def roles(layout: Layout, options: Options) -> list[Role]:
     may_be_clips = several and guessing and not layout.clip and not any(map(said.dimension_in, names))
     if may_be_clips and (path_names == ["rater"] or all(map(_is_clip, names))):
         return [Role(clip=name) for name in names]
+    if several and guessing and len(path_names) == 2 and (pairs := _pairs(names)):
+        return [Role(**dict(zip(path_names, pair, strict=True))) for pair in pairs]
     keys = [key(name) for name in names]
     if layout.rater or (
         options.format != "wide"
@@ -38,7 +44,7 @@ def roles(layout: Layout, options: Options) -> list[Role]:
     found = [said.dimension_in(name, known) or "" for name in names]
     if len(set(found) - {""}) > 1 and (all(found) or len(set(found) & said.AFFECT) > 1):
         return [_rater_and_dimension(name, word) for name, word in zip(names, found, strict=True)]
-    if several and guessing and (crossed := _crossed(names, layout)):
+    if several and guessing and (crossed := _crossed(names, layout, options, source)):
         return crossed
     return [Role(rater=name if several or options.is_wide else "") for name in names]
 
@@ -66,22 +72,34 @@ def _less(name: str, word: str) -> str:
     return re.sub(rf"(?i)[\W_]*{word}[\W_]*", "_", name).strip("_")
 
 
-def _crossed(names: Sequence[str], layout: Layout) -> list[Role] | None:
-    """Headers such as "clip1_R2" or "R2_val", in which every rater recurs with every other part."""
-    for pattern in (r"(.+?)[_ .-]+(.+)", r"(.+)[_ .-]+(.+?)"):
-        matches = [re.fullmatch(pattern, name) for name in names]
-        pairs = [(match[1], match[2]) for match in matches if match]
-        if len(pairs) < len(names):
-            return None
-        left, right = ({*side} for side in zip(*pairs, strict=True))
-        if min(len(left), len(right)) < 2 or len(left) * len(right) != len(names):
-            continue
-        for ordered in (pairs, [(b, a) for a, b in pairs]):
-            others, raters = zip(*ordered, strict=True)
-            if all(map(_is_clip, others)) and not layout.clip:
-                return [Role(clip=clip, rater=rater) for clip, rater in ordered]
-            if {key(other)[:3] for other in others} <= {"val", "aro", "dom", "v", "a", "d", "x", "y"} and (
-                len(key(others[0])) > 1 or said.leaning(raters) > 0
-            ):
-                return [Role(rater=rater, dimension=dimension) for dimension, rater in ordered]
-    return None
+def _pairs(names: Sequence[str]) -> list[tuple[str, str]]:
+    """Headers such as "clip1_R2" in two parts, if each goes with each, or if two rows made them."""
+    for pattern in (r"(.+)/(.+)", r"(.+?)[_ .-]+(.+)", r"(.+)[_ .-]+(.+?)"):
+        pairs = [(match[1], match[2]) for name in names if (match := re.fullmatch(pattern, name))]
+        left, right = len({a for a, _ in pairs}), len({b for _, b in pairs})
+        crossed = right < len(names) if "/" in pattern else left * right == len(names)
+        if len(pairs) == len(names) and min(left, right) > 1 and crossed:
+            return pairs
+    return []
+
+
+def _crossed(names: Sequence[str], layout: Layout, options: Options, source: str) -> list[Role]:
+    if not (pairs := _pairs(names)):
+        return []
+    for ordered in (pairs, [(b, a) for a, b in pairs]):
+        others, raters = zip(*ordered, strict=True)
+        keys = set(map(key, others))
+        if all(map(_is_clip, others)) and not layout.clip:
+            return [Role(clip=clip, rater=rater) for clip, rater in ordered]
+        axes = keys <= _AXES and (len(max(keys, key=len)) > 1 or said.leaning(raters) > 0)
+        if axes or (options.dimension and key(options.dimension) in keys):
+            return [Role(rater=rater, dimension=dimension) for dimension, rater in ordered]
+    numbered = any(
+        all(len(part) == 1 or part.isdigit() for part in side) for side in zip(*pairs, strict=True)
+    )
+    if numbered and "/" not in names[0]:  # expert_1, expert_2, novice_1, novice_2
+        return []
+    raise InputError(
+        f"{source}: is each of {some(names, 4)} a rater? If so give data.format=wide. If a part is the clip "
+        "give data.pattern, as {clip}_{rater} or {rater}_{clip}, and if a scale, data.dimension."
+    )

@@ -18,7 +18,7 @@ _PROBE_ROWS = 100_000  # of the earliest times, which show whether a column tell
 _RATED = {"subject": 1, "speaker": 2}  # beside a participant, these are the ones who are rated
 # The higher, the later a column names the clip. A file may be a rater's own.
 _VAGUE = {"clip": -1, "file": 1, "filename": 1} | dict.fromkeys(said.OCCASION, 2)
-_SCALES = {"emotion", "scale", "question", "variable"}  # name a dimension where they tell traces apart
+_SCALES = {"emotion", "scale", "question"}  # name a dimension where they tell traces apart
 
 
 @dataclass
@@ -40,10 +40,10 @@ def find_layout(table: Table, time: str | None, times: Array, options: Options, 
     layout = Layout(clip=[clip] if clip else [], rater=rater)
     ignored = {table.find(name) for name in options.ignore}
     free = [name for name in table.names if name not in {time, clip, rater, value, *ignored}]
-    if time and {"start", "onset", "begin"} & {*words(time)}:
-        ends = (name for name in free if {"end", "stop", "offset", "duration"} & {*words(name)})
-        layout.until = next(filter(table.is_numeric, ends), None)
-        free = [name for name in free if name != layout.until]
+    if time and said.START & {*words(time)}:
+        ends = [name for name in free if said.UNTIL & {*words(name)} and table.is_numeric(name)]
+        layout.until = next(iter(ends), None)
+        free = [name for name in free if name not in ends]
     numeric = [name for name in free if _holds_values(table, name, options)]
     valued = value or next((name for name in numeric if said.is_value(name)), None)
 
@@ -122,15 +122,20 @@ def _assign_needed(table: Table, layout: Layout, needed: list[str], times: Array
     """Give roles to the columns that tell traces apart, though their names say nothing."""
     for name in needed:
         texts = set(map(key, table.labels(name)[1]))
-        scales = layout.rater and said.noun(name) in _SCALES
+        melted = said.noun(name) == "variable" and said.noun(layout.rater or "") in said.RATER
+        scales = melted or (layout.rater and said.noun(name) in _SCALES)
         if scales or texts <= said.DIMENSIONS or (options.dimension and key(options.dimension) in texts):
             layout.dimension = layout.dimension or name
     unknown = [name for name in needed if name != layout.dimension]
-    if (
-        unknown
-        and not layout.rater
-        and (len(layout.values) == 1 or all(map(said.dimension_in, layout.values)))
-    ):
+    lone = len(layout.values) == 1 or all(map(said.dimension_in, layout.values))
+    given = options.clip_column or options.rater_column
+    if lone and len(unknown) == 1 and not given and (person := _only_person(layout)):
+        # A participant may rate or be rated. The other column's names or the traces' ends tell which.
+        (other,) = unknown
+        ends = [_spread_of_ends(table.labels(name)[0], times) for name in (person, other)]
+        rated = said.leaning(table.labels(other)[1]) > 0 or ends[0] > 2 * ends[1] + 0.02
+        layout.clip, layout.rater, unknown = ([person], other, []) if rated else ([other], person, [])
+    if unknown and not layout.rater and lone:
         # The raters of a clip end together, and clips seldom do.
         spread = {name: _spread_of_ends(table.labels(name)[0], times) for name in unknown}
         first, *others = sorted(unknown, key=spread.__getitem__)
@@ -143,6 +148,11 @@ def _assign_needed(table: Table, layout: Layout, needed: list[str], times: Array
             )
         layout.rater, unknown = first, others
     layout.clip = sorted(layout.clip + unknown, key=table.names.index)
+
+
+def _only_person(layout: Layout) -> str | None:
+    names = [name for name in (*layout.clip, layout.rater) if name]
+    return names[0] if len(names) == 1 and said.noun(names[0]) in said.PERSON else None
 
 
 def _spread_of_ends(codes: Codes, times: Array) -> float:

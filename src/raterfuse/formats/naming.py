@@ -9,26 +9,31 @@ import numpy as np
 from raterfuse.errors import InputError, require
 from raterfuse.formats import vocabulary as said
 from raterfuse.formats.account import Account, some
+from raterfuse.formats.audio import SUFFIXES
 from raterfuse.formats.cells import folded, key
 from raterfuse.formats.options import Options
 from raterfuse.formats.traces import Trace
 
 Split = list[tuple[str, str]]  # two parts of each trace's name
 
+_DATE = re.compile(r"[_ .-]+20\d\d[-_.]?(\d\d|[A-Z][a-z]{2})[-_.]?\d\d([T_ .-]?\d[\dh.:_-]*)?(?![^\W_])")
+_INNER = re.compile(r"(?<=[^\W_])[_ .-]+(?=[^\W_])")
 _SEPARATOR = re.compile(r"[/_ .-]+")
 
 
 def name_dimensions(traces: Sequence[Trace], wanted: str | None) -> None:
     """Files whose paths differ only in a word such as valence or arousal hold different dimensions."""
     known = "|".join(map(re.escape, sorted(said.AFFECT | {wanted} if wanted else said.AFFECT)))
-    pattern = re.compile(rf"[_ .-]*(?<![^\W_])({known})(?![^\W_])", re.I)
+    pattern = re.compile(rf"[_ .-]*(?:(?<![^\W_])|(?-i:(?<=[a-z\d])(?=[A-Z])))({known})(?![^\W_])", re.I)
     found, by_rest = {}, defaultdict(set)
     for origin in {trace.origin for trace in traces}:
         if word := pattern.search("/".join(origin)):
             rest = tuple(filter(None, (pattern.sub("", part).strip("_ .-") for part in origin)))
             found[origin] = word[1].lower(), rest
             by_rest[rest].add(word[1].lower())
-    if any(len(dimensions) > 1 for dimensions in by_rest.values()):
+    present = set().union(*by_rest.values())
+    absent = wanted and wanted.lower() in said.AFFECT - present and all(t.origin in found for t in traces)
+    if absent or any(len(dimensions) > 1 for dimensions in by_rest.values()):
         for trace in traces:
             if trace.origin in found:
                 dimension, trace.origin = found[trace.origin]
@@ -58,14 +63,14 @@ def name_from_paths(traces: Sequence[Trace], folder: str, options: Options, acco
 
 
 def merge_spellings(traces: Sequence[Trace], account: Account) -> None:
-    """Take Ana and "ana." for one rater, unless both rate the same moment. Likewise for clips."""
+    """Take "Rater 1" and "rater_1." for one rater, unless both rate the same moment. Likewise for clips."""
     for role, other in (("clip", "rater"), ("rater", "clip")):
         spellings: dict[str, Counter[str]] = defaultdict(Counter)
         rows = Counter[str]()
         for trace in traces:
             rows[getattr(trace, role)] += len(trace.times)
         for name, count in rows.items():
-            spellings[folded(name)][name] = count
+            spellings[_spelling(name)][name] = count
         for variants in (variants for variants in spellings.values() if len(variants) > 1):
             members = [trace for trace in traces if getattr(trace, role) in variants]
             stamps = defaultdict(list)
@@ -79,6 +84,16 @@ def merge_spellings(traces: Sequence[Trace], account: Account) -> None:
             account.name(f"Taken for another spelling of the same {role}", *(name for name, _ in rare))
             for trace in members:
                 setattr(trace, role, usual)
+
+
+def _spelling(name: str) -> str:
+    """
+    >>> _spelling("Talk 1_2.MP4"), _spelling("3.0")
+    ('talk1 2', '3')
+    """
+    stem, dot, suffix = folded(name).rpartition(".")
+    bare = stem if stem and (dot + suffix in SUFFIXES or (suffix == "0" and stem.isdigit())) else folded(name)
+    return _INNER.sub(lambda found: " " * (bare[found.start() - 1] + bare[found.end()]).isdigit(), bare)
 
 
 def _refuse_raters_as_clips(traces: Sequence[Trace]) -> None:
@@ -100,6 +115,8 @@ def _apply_pattern(traces: Sequence[Trace], pattern: str, folder: str) -> None:
     for field in fields:
         expression = expression.replace(re.escape(f"{{{field}}}"), f"(?P<{field}>[^/]+)")
     for trace in traces:
+        if len(fields) == 2 and trace.shares_rows and trace.clip and trace.rater:  # by its header
+            continue
         path = "/".join(trace.origin)
         found = re.fullmatch(expression, path) or re.fullmatch(expression, trace.title)
         if not found:
@@ -134,7 +151,10 @@ def _remainders(traces: Sequence[Trace], known: str, folder: str) -> list[str]:
 def _without(parts: Sequence[str], name: str) -> tuple[str, ...]:
     pattern = re.compile(rf"(^|[_ .-]+){re.escape(name)}($|[_ .-]+)", re.I)
     return tuple(
-        filter(None, (pattern.sub("_", part).strip("_") if name in part else part for part in parts))
+        filter(
+            None,
+            (pattern.sub("_", part).strip("_") if folded(name) in folded(part) else part for part in parts),
+        )
     )
 
 
@@ -146,6 +166,7 @@ def _name_both(traces: Sequence[Trace], folder: str, account: Account) -> None:
             trace.clip = trace.title
         return
     names = titles if all(titles) else ["/".join(trace.origin) or folder for trace in traces]
+    names = _shortened(names)
     ends = np.array([trace.times[-1] for trace in traces])
     split = min(_splits(names), key=lambda pairs: _doubt(pairs, ends), default=None)
     if split is None:
@@ -170,9 +191,21 @@ def _name_both(traces: Sequence[Trace], folder: str, account: Account) -> None:
         )
 
 
+def _shortened(names: list[str]) -> list[str]:
+    """Names without appended dates, and BIDS's paths as task and subject, if they stay distinct."""
+    bids = [re.search(r"(?:^|/)(sub-[^\W_]+)_(?:[^/]*_)?(task-[^\W_]+)[^/]*$", name) for name in names]
+    undated = [_DATE.sub("", name) for name in names]
+    for short in ([f"{found[2]}/{found[1]}" for found in bids if found], undated):
+        if len(set(short) - {""}) == len(names):
+            return short
+    return names
+
+
 def _splits(names: Sequence[str]) -> Iterator[Split]:
     """Each way to cut all names in two at the same separator, such that parts recur."""
     cuts = [list(_SEPARATOR.finditer(name)) for name in names]
+    if not all(cuts):  # P1V2
+        cuts = [list(re.finditer(r"(?<=\d)(?=[^\W\d]+\d)", name)) for name in names]
     fewest = min(map(len, cuts))
     folders = [[cut for cut in found if "/" in cut[0]] for found in cuts]
     choices = [[found[-1] for found in folders]] if all(folders) else []

@@ -28,7 +28,8 @@ class Options(Settings):
     ignore: tuple[str, ...] = ()  # columns, raters, clips or files to leave out
 
     time_unit: Literal["auto", "s", "ms", "min", "mm:ss", "frames"] = "auto"
-    time_zero: Literal["clip", "first"] = "clip"  # "first": each trace counts from its own first row
+    # "first": each trace counts from its own first row. "auto" is "clip", but asks if raters start apart.
+    time_zero: Literal["auto", "clip", "first"] = "auto"
     source_hz: float | None = None  # rows or frames a second, where there are no times
     rows: Literal["auto", "samples", "events"] = "auto"  # a missing sample is a gap, but an event holds
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from raterfuse.errors import InputError
-from raterfuse.formats import extras, headings, timing
+from raterfuse.formats import extras, headings, margins, timing
 from raterfuse.formats import vocabulary as said
 from raterfuse.formats.account import Account
-from raterfuse.formats.cells import TIME_UNITS, folded, is_missing, key
+from raterfuse.formats.cells import folded, is_missing, key
 from raterfuse.formats.layout import find_layout
 from raterfuse.formats.options import Options
 from raterfuse.formats.table import Codes, Table
@@ -17,11 +17,12 @@ from raterfuse.ratings import Array
 
 
 def read(table: Table, options: Options, account: Account) -> list[Trace]:
+    table = margins.without_margins(table, account, top=not options.source_hz)
     table = timing.with_minutes_joined(table)
     time = timing.time_column(table, options)
     raw, stated = table.times(time) if time else (np.arange(len(table), dtype=float), False)
     if time and (untimed := np.isnan(raw)).any():
-        table = _without_untimed(table, time, untimed, account)
+        table = margins.without_untimed(table, time, untimed, account)
         raw, stated = table.times(time)
         timing.require_times(table, time, raw)
     layout = find_layout(table, time, raw, options, account)
@@ -42,7 +43,7 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
             account.name("Set aside, columns that are not ratings", *(n for n in layout.values if n in extra))
             values = values[[name not in extra for name in layout.values]]
             layout.values = [name for name in layout.values if name not in extra]
-    roles = headings.roles(layout, options)
+    roles = headings.roles(layout, options, table.source)
     wide = len(roles) > 1 and bool(roles[0].rater)
     if wide and len(groups) == 1 and [key(name) for name in layout.clip] != ["clip"]:
         # The file's own name is the clip's, since the recording is likely to share it.
@@ -53,7 +54,7 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
     traces, shared, stamps, source = [], np.empty(0), b"", table.source
     for first, rows in groups:
         block = values[:, rows] if isinstance(rows, slice) else values.take(rows, axis=1)
-        own = np.arange(block.shape[1]) / (options.source_hz or 1.0) if times is None else times[rows]
+        own = timing.of_rows(table, rows, options.source_hz or 1.0, account) if times is None else times[rows]
         spans = lengths is not None and np.ptp(lengths[rows]) > 1e-6  # equal ones are plain samples
         if summed:
             own, block = _running_sums(own, block)
@@ -95,8 +96,12 @@ def _lengths(table: Table, until: str | None, raw: Array, times: Array | None) -
     given = table.times(until)[0]
     timing.require_times(table, until, given)
     row = int(raw.argmax())
-    unit = TIME_UNITS.get(key(until).removeprefix("duration")) or (times[row] / raw[row] if raw[row] else 1.0)
-    lengths: Array = (given if "duration" in key(until) else given - raw) * unit
+    lasts = "duration" in key(until)
+    unit = (lasts and said.time_unit(until)) or (times[row] / raw[row] if raw[row] else 1.0)
+    lengths: Array = (given if lasts else given - raw) * unit
+    pauses = (raw[1:] - given[:-1])[raw[1:] > raw[:-1]]
+    if not lasts and len(pauses) >= 5 and (pauses == 1).all():  # 0 to 4, 5 to 9: an end is the last one rated
+        lengths += unit
     timing.require_plausible(table, until, times + lengths)
     return lengths
 
@@ -113,19 +118,6 @@ def _running_sums(times: Array, steps: Array) -> tuple[Array, Array]:
     order = np.argsort(times, kind="stable")
     last = np.append(np.diff(times[order]) > 0, True)
     return times[order][last], np.nancumsum(steps[:, order], axis=1)[:, last]
-
-
-def _without_untimed(table: Table, time: str, untimed: np.ndarray, account: Account) -> Table:
-    """Drop rows that have neither a time nor a number, such as a remark below the table."""
-    rows = table.take(untimed)
-    bare = untimed.copy()
-    for name in table.names:
-        if name != time and table.is_numeric(name):
-            bare[untimed] &= [is_missing(text) for text in rows.texts(name)]
-    if bare.all():
-        return table
-    account.count("rows with no time and no rating", bare.sum())
-    return table.take(~bare)
 
 
 def _labels(table: Table, name: str, account: Account) -> tuple[Codes, list[str]]:

@@ -19,7 +19,7 @@ from raterfuse.formats.table import Table
 from raterfuse.formats.tables import read_tables
 from raterfuse.formats.traces import Trace
 from raterfuse.formats.vocabulary import time_rank
-from raterfuse.ratings import Corpus, Ratings, panel
+from raterfuse.ratings import Array, Corpus, Ratings, panel
 
 _TOOLS = {"pagan": pagan, "carma": carma, "darma": carma, "observer": observer}
 _MISSING_CODES = (-9999, -999, -99, -9, 99, 999, 9999)
@@ -218,14 +218,9 @@ def _refuse_strays(traces: Sequence[Trace]) -> None:
     """A -99 far from every other value means "missing", and a 33 among levels 1 to 5 is a typing slip."""
     values = np.concatenate([trace.values for trace in traces])
     spread = values[:: len(values) // 1000 + 1]
-    levels = len(values) >= 50 and not np.nan_to_num(spread % 1).any() and len(np.unique(spread)) <= 12
     for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):
-        stray = abs(extreme) > 1e100  # its square would overflow
-        if extreme in _MISSING_CODES or (
-            levels and abs(extreme) > 10 and np.count_nonzero(values == extreme) <= 2
-        ):
-            rest = values[~np.isin(values, (extreme, *_MISSING_CODES)) & ~np.isnan(values)]
-            stray |= len(rest) > 5 and 1.9 <= 1.9 * np.ptp(rest) < np.abs(rest - extreme).min()
+        # A few values show cheaply that most extremes are ordinary. The square of 1e100 would overflow.
+        stray = abs(extreme) > 1e100 or (_may_stray(extreme, spread) and _strays(extreme, values))
         if stray:
             trace = next(trace for trace in traces if extreme in trace.values)
             raise InputError(
@@ -234,6 +229,34 @@ def _refuse_strays(traces: Sequence[Trace]) -> None:
                 "Correct it, "
                 f"give data.missing=[{extreme:g}] to leave it out, or state data.scale=[lowest,highest]."
             )
+
+
+def _may_stray(extreme: float, spread: Array) -> bool:
+    rest = _beside(extreme, spread)
+    return not len(rest) or bool(np.abs(rest - extreme).min() >= np.ptp(rest) / 4)
+
+
+def _strays(extreme: float, values: Array) -> bool:
+    rest = _beside(extreme, values)
+    if len(rest) <= 5 or not (span := np.ptp(rest)):
+        return False
+    distance = np.abs(rest - extreme).min()
+    if extreme in _MISSING_CODES and distance > 1.9 * max(span, 1):
+        return True
+    if len(values) < 50 or extreme % 1:
+        return False
+    if (rest % 1).any() or len(levels := np.unique(rest)) > 12:
+        return bool(abs(extreme) > 10 and distance > 10 * span and len(rest) > 0.9 * len(values))
+    if abs(extreme) > 10 and distance > 1.9 * span:
+        return bool(np.count_nonzero(values == extreme) <= 2 or (len(levels) > 2 and distance > 5 * span))
+    # A 9 or a -1 beside every level from 1 to 5 is a survey's code.
+    likert = levels[0] in (0, 1) and len(levels) == span + 1 >= 4
+    return bool(likert and ((extreme == 9 and distance > 2) or (extreme == -1 and distance > 1)))
+
+
+def _beside(extreme: float, values: Array) -> Array:
+    """The values without `extreme`, and without other codes for "missing" that come with it."""
+    return values[~np.isin(values, (extreme, *_MISSING_CODES)) & ~np.isnan(values)]
 
 
 def _stretched(values: np.ndarray) -> np.ndarray:

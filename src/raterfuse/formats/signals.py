@@ -86,7 +86,7 @@ def _timed(table: Table, options: Options, account: Account) -> dict[str, Signal
         own = (
             _refined(table, times[rows], rows)
             if time
-            else np.arange(block.shape[1]) / (options.source_hz or 1.0)
+            else timing.of_rows(table, rows, options.source_hz or 1.0, account)
         )
         own, block = in_order(table, rows, own, block, account)
         traces = [

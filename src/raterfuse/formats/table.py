@@ -173,16 +173,16 @@ class Table:
     def _spelt(self, name: str, *, timed: bool) -> tuple[Array, bool]:
         codes, raw = _distinct(self.columns[name])
         texts = [cells.tidy(cell or "") for cell in raw]
-        parts = [cells.split_unit(text) if timed else (text, None) for text in texts]
+        parts = [cells.split_unit(cells.range_start(text)) if timed else (text, None) for text in texts]
         mark = self._mark(name, [text for text, _ in parts], codes)
         values, stated = np.full(len(parts), np.nan), np.zeros(len(parts), bool)
         bad = np.zeros(len(parts), bool)
         for index, (text, unit) in enumerate(parts):
             if text.lower() in cells.MISSING:
                 continue
-            clocked = timed and ":" in text
-            value = cells.clock_time(text) if clocked else cells.number(text, mark)
-            bad[index], stated[index] = value is None, clocked or unit is not None
+            clocked = cells.clock_time(text) if timed else None
+            value = cells.number(text, mark) if clocked is None else clocked
+            bad[index], stated[index] = value is None, clocked is not None or unit is not None
             values[index] = (value or 0.0) * (unit or 1.0)
         if stated.any():
             bad |= ~stated & (np.nan_to_num(values) != 0)  # 1.5 among 0:30 and 1:00 could be either

@@ -56,6 +56,10 @@ def _parquet(path: Path) -> dict[str, Any]:
             body = file.read(use_threads=False)
         names = [name for name in body.column_names if not name.startswith("__index_level_")]
         columns = [_flat(body[name]) for name in names]
+        for name in set(body.column_names) - set(names):
+            if pa.types.is_duration(body[name].type):  # an index of times needs no name
+                names.append("time index")
+                columns.append(_flat(body[name]))
         for index in (body.schema.pandas_metadata or {}).get("index_columns", ()):
             if isinstance(index, dict) and index["name"]:  # pandas stores an even index as a rule
                 names.append(index["name"])

@@ -1,5 +1,6 @@
 """Which column holds the time, and in what unit."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 from raterfuse.errors import InputError
 from raterfuse.formats import vocabulary
 from raterfuse.formats.account import Account
-from raterfuse.formats.cells import TIME_UNITS, key
+from raterfuse.formats.cells import TIME_UNITS, key, words
 from raterfuse.formats.options import Options
 from raterfuse.formats.table import Table
 from raterfuse.formats.traces import Rows
@@ -36,16 +37,21 @@ def time_column(table: Table, options: Options) -> str | None:
     """The column of times. None means that the rows are samples at `options.source_hz`."""
     if options.time_column:
         return table.need(options.time_column)
-    named = [name for name in table.names if vocabulary.time_rank(name)]
+    if len(table.names) == 1 and re.search("[,;].*[,;]|;", table.names[0]):
+        raise InputError(
+            f"{table.source}: each row lies in one cell, as {table.names[0][:40]!r} does. "
+            "Use the file as it was exported, or split the cells with Text to Columns."
+        )
+    ignored = {table.find(name) for name in options.ignore}
+    named = [name for name in table.names if vocabulary.time_rank(name) and name not in ignored]
     if len(named) > 1:
         named = [name for name in named if key(name) != "t" or not _falls(table, name)] or named  # a rater T
         named = [name for name in named if table.is_numeric(name) and not _is_unix(table, name)] or named
     if named:
         best = max(map(vocabulary.time_rank, named))
         first, *rivals = sorted((name for name in named if vocabulary.time_rank(name) == best), key=len)
-        for rival in rivals if key(first) not in vocabulary.TIME else ():
-            alike = vocabulary.time_unit(rival) == vocabulary.time_unit(first) and table.is_numeric(rival)
-            if alike and not np.array_equal(table.times(first)[0], table.times(rival)[0], equal_nan=True):
+        for rival in rivals:
+            if _contradicts(table, first, rival):
                 raise InputError(
                     f"{table.source}: {first!r} and {rival!r} hold different times. Name the one that counts "
                     "with data.time_column, or give each rater a file."
@@ -54,13 +60,35 @@ def time_column(table: Table, options: Options) -> str | None:
     if options.source_hz:
         return None
     rising = [name for name in table.names if _rises_evenly(table, name)]
+    if len(table.names) > max(len(table), 10):  # so few rows rise by chance
+        rising = []
+    if (
+        rising[:2] == ["column 1", "column 2"]
+        and len(table) >= 20
+        and (np.diff(table.times(rising[0])[0]) == 1).all()
+    ):
+        return rising[1]  # after the row numbers
     if len(rising) == 1 or rising[:1] == ["column 1"]:
         return rising[0]
     raise InputError(
         f"{table.source}: none of its columns ({', '.join(table.names[:6])}) is clearly the time. "
-        "Name it with "
-        "data.time_column, or give the rows a second as data.source_hz; time must run down the rows."
+        "Name it with data.time_column, or give the rows a second as data.source_hz; time must run down the "
+        "rows. If it holds no ratings, leave it out with data.ignore."
     )
+
+
+def of_rows(table: Table, rows: Rows, rate_hz: float, account: Account) -> Array:
+    """The times of a trace's rows in a table that has none. An empty row among them takes its time too."""
+    lines = table.lines[rows]
+    if not isinstance(rows, slice) or len(lines) < 2:
+        return np.arange(len(lines)) / rate_hz
+    step = np.diff(lines).min()  # 2 where line ends are doubled
+    below_header = len(table.names) == 1 and not table.unnamed and step == 1 and table.unit == "line"
+    index = (lines - (len(table.preamble) + 2 if below_header else lines[0])) // step
+    if index[-1] >= len(lines):
+        account.note("The table has no times, so its empty rows count as samples that nobody rated.")
+    times: Array = index / rate_hz
+    return times
 
 
 def require_times(table: Table, name: str, raw: Array) -> None:
@@ -84,15 +112,18 @@ def in_seconds(
     probes = [np.unique(raw[rows]) for rows in traces[:: len(traces) // 20 + 1]]
     steps = np.concatenate([np.diff(probe) for probe in probes])
     step = float(np.median(steps)) if len(steps) else 0.0
+    minutes = options.time_unit == "auto" and not stated and _like_minutes(max(probes, key=len))
     if stated:
-        unit = _clock_unit(table, name, raw, step, options)
-    elif options.time_unit == "mm:ss":  # typed as 1.30
+        raw, unit = _past_midnight(raw), _clock_unit(table, name, raw, step, options)
+    elif options.time_unit == "mm:ss" or (minutes and _shape(name) == "mm:ss"):  # typed as 1.30
         raw, unit = np.trunc(raw) * 60 + (raw % 1 * 100).round(6), 1.0
-    elif options.time_unit == "auto" and _like_minutes(max(probes, key=len)):
+    elif minutes:
         raise InputError(
             f"{table.source}: no time in {name!r} has a fraction over .59, as if 1.30 meant 1:30. "
             "If so give data.time_unit=mm:ss, and if not data.time_unit=s or min."
         )
+    elif options.time_unit == "auto" and 1e12 < probes[0][0] < 4e12:  # Unix time, as browsers count it
+        unit = TIME_UNITS["ms"]
     else:
         unit = _unit(table, name, step, step * max(map(len, probes)), options, account)
     times = raw
@@ -126,7 +157,7 @@ def require_plausible(table: Table, name: str, times: Array) -> None:
 
 
 def _unit(table: Table, name: str, step: float, span: float, options: Options, account: Account) -> float:
-    counts_frames = vocabulary.time_rank(name) == 1 and not options.time_column
+    counts_frames = (vocabulary.time_rank(name) == 1 and not options.time_column) or "frames" in words(name)
     if options.time_unit == "frames" or (counts_frames and options.time_unit == "auto"):
         if not options.source_hz:
             raise InputError(
@@ -152,7 +183,10 @@ def _unit(table: Table, name: str, step: float, span: float, options: Options, a
 
 def _clock_unit(table: Table, name: str, raw: Array, step: float, options: Options) -> float:
     """Excel takes a typed 01:30 for half past one, and saves it as 01:30:00."""
-    if table.cell(name, int(raw.argmax())).count(":") < 2 or not step:
+    colons, shape = table.cell(name, int(raw.argmax())).count(":"), _shape(name)
+    if options.time_unit == "auto" and colons == 1 and shape == "hh:mm":
+        return 60.0
+    if colons < 2 or not step:
         return 1.0
     last = np.unique(raw % 60)
     frames = len(last) >= 10 and last[-1] < 30 and np.ptp(raw) > 120
@@ -163,13 +197,37 @@ def _clock_unit(table: Table, name: str, raw: Array, step: float, options: Optio
         )
     if last.any():
         return 1.0
+    if options.time_unit == "auto" and shape:
+        return 1 / 60 if shape == "mm:ss" else 1.0
     if options.time_unit == "auto":
         raise InputError(
-            f"{table.source}: the times in {name!r} are all whole minutes, "
-            "as when a spreadsheet has taken mm:ss "
-            "for hours and minutes. If so give data.time_unit=mm:ss, and if not data.time_unit=s."
+            f"{table.source}: the times in {name!r} are all whole minutes, as when a spreadsheet has taken "
+            "mm:ss for hours and minutes. If so give data.time_unit=mm:ss, and if not data.time_unit=s."
         )
     return 1 / 60 if options.time_unit == "mm:ss" else 1.0
+
+
+def _shape(name: str) -> str | None:
+    """How a header says that its times are written."""
+    shapes = {"hmmss": "h:mm:ss", "hmm": "hh:mm", "mmss": "mm:ss", "minsec": "mm:ss"}
+    return next((shape for ending, shape in shapes.items() if key(name).endswith(ending)), None)
+
+
+def _past_midnight(times: Array) -> Array:
+    """Times of day that run from the evening into the night, counted on past 24:00."""
+    hours = times / 3600
+    wraps = hours.min() < 4 and 20 < hours.max() < 24 and not ((hours > 4) & (hours < 20)).any()
+    return np.where(hours < 12, times + 86400, times) if wraps and np.sum(hours > 20) > 1 else times
+
+
+def _contradicts(table: Table, first: str, rival: str) -> bool:
+    """Whether a second column of times is another rater's own, as "time.1" is beside "time"."""
+    if key(first) in vocabulary.TIME and (not words(rival)[-1].isdigit() or _falls(table, rival)):
+        return False
+    if vocabulary.time_unit(rival) != vocabulary.time_unit(first) or not table.is_numeric(rival):
+        return False
+    ours, theirs = table.times(first)[0], table.times(rival)[0]
+    return bool((np.abs(ours - theirs) > 1e-9).any())
 
 
 def _like_minutes(times: Array) -> bool:

@@ -69,6 +69,11 @@ def in_order(table: Table, rows: Rows, times: Array, values: Array, account: Acc
         order = np.argsort(times)
         if np.diff(ordered := times[order]).all():
             return ordered, values.take(order, axis=-1)
+    elif (slip := _slip(times, restarts)) is not None:
+        raise InputError(
+            f"{_place(table, rows, slip)}: the time {times[slip]:g} s stands between {times[slip - 1]:g} s "
+            f"and {times[slip + 1]:g} s. Correct it, or delete the row."
+        )
     order = np.argsort(times, kind="stable")
     spans = (
         sum(np.ptp(part) for part in np.split(times, restarts))
@@ -82,14 +87,16 @@ def in_order(table: Table, rows: Rows, times: Array, values: Array, account: Acc
     distinct = len(times) - len(repeats)
     # A logger may stamp two readings alike now and then. Two traces under one name do so all along.
     doubled = differs.sum() > max(1, distinct / 4) and (len(restarts) or _even(np.unique(times)))
+    if differs.sum() >= 10 and len(restarts) <= 3:  # or one of the two is short
+        doubled |= ordered[0] in times[restarts]
     rerun = spans > 1.5 * np.ptp(times) and len(repeats) < len(times) / 10
     if doubled or (rerun and not _even(np.unique(times))):
         index = order[repeats[differs.argmax()] + 1] if doubled else restarts[0]
-        row = np.arange(len(table))[rows].take(index, mode="clip")
+        coarse = " If the stamps are only too coarse, list them in data.ignore and give data.source_hz."
         raise InputError(
-            f"{table.place(row)}: this time already has another value, as if several clips, raters or passes "
-            "were listed under one name. Name their columns with data.clip_column and data.rater_column, "
-            "or delete the extra rows."
+            f"{_place(table, rows, index)}: this time already has another value, as if several clips, raters "
+            "or passes were listed under one name. Name their columns with data.clip_column and "
+            f"data.rater_column, or delete the extra rows.{coarse * (not len(restarts))}"
         )
     account.count("duplicate rows", len(repeats) - differs.sum())
     account.count("rows followed by another value for the same time", differs.sum())
@@ -98,6 +105,20 @@ def in_order(table: Table, rows: Rows, times: Array, values: Array, account: Acc
     last = np.delete(np.arange(len(times)), repeats)
     chosen = np.where(filled[..., last] > np.append(-1, last[:-1]), filled[..., last], last)
     return ordered[last], np.take_along_axis(values, chosen, axis=-1)
+
+
+def _place(table: Table, rows: Rows, index: int) -> str:
+    return table.place(int(np.arange(len(table))[rows].take(index, mode="clip")))
+
+
+def _slip(times: Array, restarts: Codes) -> int | None:
+    """A row of an even clock that has a stray time, where the time that belongs there is nowhere else."""
+    for row in {*restarts.tolist(), *(restarts - 1).tolist()} - {0, len(times) - 1}:
+        step, middle = np.median(np.diff(times)), (times[row - 1] + times[row + 1]) / 2
+        fits = len(times) >= 10 and abs(middle - times[row - 1] - step) < 0.05 * step
+        if fits and np.abs(times - middle).min() > step / 2 and _even(np.delete(times, row)):
+            return int(row)
+    return None
 
 
 def _even(times: Array) -> bool:

@@ -10,6 +10,8 @@ TIME = {
     *("time", "times", "t", "zeit", "zeitpunkt", "temps", "tiempo", "tempo", "tijd", "tid", "czas"),
     *("время", "时间"),
 }
+START = {"start", "onset", "begin", "from", "tmin", "starttime"}
+UNTIL = {"end", "stop", "offset", "duration", "to", "tmax", "endtime"}
 FRAME = {"frame", "frames", "sample", "samples", "bin", "step", "timestep"}
 RATER = {
     *(
@@ -125,7 +127,8 @@ def is_key(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def is_value(name: str) -> bool:
-    return noun(name) in (VALUE - SUMMARY) | CHANGE
+    both = len(words(name)) == 2 and {*words(name)} <= VALUE - SUMMARY  # slider.response
+    return both or noun(name) in (VALUE - SUMMARY) | CHANGE
 
 
 @lru_cache(maxsize=4096)
@@ -157,13 +160,9 @@ def time_rank(name: str) -> int:
         return 5
     if parts & _NOT_WHEN:
         return 0
-    if parts & (TIME - {"t"}) or (parts - {"in", *TIME_UNITS}) in (
-        {"t"},
-        {"onset"},
-        {"start"},
-        {"begin"},
-        {"elapsed"},
-    ):
+    if parts & (TIME - {"t"}) or (parts - {"in", *TIME_UNITS}) in [
+        {word} for word in {"t", "elapsed", *START}
+    ]:
         return 5 if parts & _MEDIA else 2 if parts & _WALL else 4
     if key(name) in TIME_UNITS:
         return 3 if len(key(name)) > 3 or key(name) in ("sec", "ms") else 0  # S and Min may be raters
@@ -172,9 +171,17 @@ def time_rank(name: str) -> int:
     return int(noun(name) in FRAME)
 
 
+@lru_cache(maxsize=4096)
 def time_unit(name: str) -> float | None:
-    """The unit that a column's name states, in seconds."""
-    return next((TIME_UNITS[word] for word in reversed(words(name)) if word in TIME_UNITS), None)
+    """The unit that a column's name states, in seconds.
+
+    >>> time_unit("time_ms"), time_unit("Begin Time - ss.msec"), time_unit("Time (30 min video)")
+    (0.001, 1.0, None)
+    """
+    parts = words(re.sub(r"(?<![^\s(\[])\d+ ?[a-z]+", "", name.replace("timems", "time ms")))
+    if "ss" in parts:
+        return 1.0
+    return next((TIME_UNITS[word] for word in reversed(parts) if word in TIME_UNITS), None)
 
 
 def dimension_in(name: str, among: set[str] = DIMENSIONS) -> str | None:

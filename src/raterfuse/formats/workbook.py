@@ -38,6 +38,10 @@ def read_workbook(path: Path, wanted: str | None) -> list[dict[str, Any]]:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         if wanted is not None and wanted not in book.sheet_names:
+            wanted = {cells.folded(name).strip(): name for name in book.sheet_names}.get(
+                cells.folded(wanted), wanted
+            )
+        if wanted is not None and wanted not in book.sheet_names:
             raise InputError(f"{path}: {unknown('sheet', wanted, book.sheet_names)}")
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         grids = {
