@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from raterfuse.prediction import kernels
 from raterfuse.prediction.kernels import COLUMNS, ROWS
 
-_WIDEST = 256  # wider layers' weights leave the processor's cache
+_WIDEST = 512  # wider layers' weights leave the processor's cache, and torch is faster
 
 
 def suits(features: Tensor, width: int) -> bool:
