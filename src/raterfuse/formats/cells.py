@@ -141,6 +141,7 @@ def clock_time(cell: str) -> float | None:
     return (hour * 3600 + minute * 60 + second) * (-1 if sign else 1)
 
 
+@lru_cache(maxsize=4096, typed=True)
 def label(cell: object) -> str:
     """A cell as a name: trimmed, with composed accents, and 3.0 as 3."""
     if isinstance(cell, float):
@@ -173,7 +174,7 @@ def key(name: str) -> str:
     return "".join(words(name))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**15)
 def natural(name: str) -> tuple[list[str], str]:
     """A sort key that puts clip2 before clip10."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())], name

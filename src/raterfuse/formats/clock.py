@@ -6,7 +6,7 @@ events: each holds until the next.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
@@ -60,7 +60,9 @@ class Clocked:
     start_s: float
 
 
-def on_one_clock(traces: Sequence[Trace], options: Options, account: Account) -> dict[str, Clocked]:
+def on_one_clock(
+    traces: Sequence[Trace], options: Options, account: Account
+) -> Iterator[tuple[str, Clocked]]:
     """Each clip's traces, in the order given, at the rate that all clips share."""
     blocks = _blocks(traces, options)
     rate_hz = _rate([block for clip in blocks.values() for block in clip], options, account)
@@ -81,12 +83,11 @@ def on_one_clock(traces: Sequence[Trace], options: Options, account: Account) ->
     def first_ends() -> dict[str, float]:
         return {trace.rater: trace.times[-1] for trace in sorted(traces, key=lambda trace: -trace.times[-1])}
 
-    clocked = {}
     for clip, (start_s, samples) in spans.items():
-        row = {rater: index for index, rater in enumerate(raters[clip])}
         placed = [_placed(block, rate_hz, start_s, samples) for block in blocks[clip]]
         values = placed[0]
         if len(placed) > 1:
+            row = {rater: index for index, rater in enumerate(raters[clip])}
             order = [row[trace.rater] for block in blocks[clip] for trace in block.traces]
             values = np.concatenate(placed)[np.argsort(order)]
         if options.time_zero == "auto" and len(placed) > 1 and _start_apart(blocks[clip], values, first_ends):
@@ -94,8 +95,7 @@ def on_one_clock(traces: Sequence[Trace], options: Options, account: Account) ->
                 f"{blocks[clip][0].traces[0].source}: the raters of {clip!r} start at different times. For "
                 "times of day or of a session give data.time_zero=first, and otherwise data.time_zero=clip."
             )
-        clocked[clip] = Clocked(values, tuple(row), rate_hz, start_s)
-    return clocked
+        yield clip, Clocked(values, tuple(raters[clip]), rate_hz, start_s)
 
 
 def fit_grid(times: Array) -> Grid | None:

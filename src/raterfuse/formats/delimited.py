@@ -47,7 +47,7 @@ def read_text(path: Path, encoding: str | None, decimal: str) -> dict[str, Any]:
         f"{path} is not a table, or is UTF-16 without a byte-order mark. {AGAIN}",
     )
     head = _lines(data)
-    if re.search(r"(?i)[\r\n]@attribute", "".join(head)):
+    if "@" in (joined := "".join(head)) and re.search(r"(?i)[\r\n]@attribute", joined):
         return _arff(path, data) | {"notes": notes}
     separator = _separator(head)
     if spaced := separator == " ":
@@ -58,11 +58,15 @@ def read_text(path: Path, encoding: str | None, decimal: str) -> dict[str, Any]:
         data = data[:].replace(f'{separator} "'.encode(), f'{separator}"'.encode())
     reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
     try:
-        rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
+        rows = list(reader)
     except csv.Error:
         raise InputError(
             f"{path}, line {reader.line_num}: a quote is not closed, or this is no table."
         ) from None
+    ends: Sequence[int] = range(1, len(rows) + 1)
+    if len(rows) < len(head):  # a quoted cell has several lines
+        reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
+        ends = [reader.line_num for _ in reader]
     header = find_header([[] if _is_comment(row) else row for row in rows])
     require(header.body < len(rows), f"{path} has no rows of data. {AGAIN}")
     start = ends[header.body - 1] if header.body else 0
@@ -117,9 +121,12 @@ def _separator(lines: Sequence[str]) -> str:
         counts = Counter(line.count(separator) for line in bare if separator in line)
         return max(counts.values(), default=0)
 
-    best = max(_SEPARATORS, key=evenness)
+    whole = "".join(bare)
+    most, _, best = max(
+        (evenness(mark) if mark in whole else 0, -rank, mark) for rank, mark in enumerate(_SEPARATORS)
+    )
     commas = best == "," and all(re.fullmatch(r"(-?\d+(,\d+)? +)+-?\d+(,\d+)?", line) for line in bare[-5:])
-    if 2 * evenness(best) >= len(bare) and not commas:  # which are then decimal marks
+    if 2 * most >= len(bare) and not commas:  # which are then decimal marks
         return best
     spaced = sum(
         len(parts := line.split()) > 1 and sum(map(cells.is_numeric, parts)) > 1 for line in bare[-20:]

@@ -44,7 +44,6 @@ def by_content(names: Sequence[str], values: Array) -> set[str]:
         return set()
     steps = np.diff(values[:, :_ENOUGH])
     even = (steps == steps[:, :1]).all(axis=1) & (steps[:, 0] >= 0) & (steps[:, 0] % 1 == 0)
-    sample = dict(zip(names, values[:, :: values.shape[1] // 200 + 1], strict=True))
     found = set()
     if even.any() and not even.all():
         low, high = (extreme.reduce(values[~even], axis=None) for extreme in (np.fmin, np.fmax))
@@ -53,6 +52,7 @@ def by_content(names: Sequence[str], values: Array) -> set[str]:
             far = high > low and values[row].min() > high + 3 * (high - low)  # a year, or a frame rate
             found |= {names[row]} if counts or far else set()
     if short := [name for name in names if key(name) in _SHORT]:
+        sample = dict(zip(names, values[:, :: values.shape[1] // 200 + 1], strict=True))
         panels = [[n for n in names if n not in found and n not in out] for out in (short, ())]
         for name in short:
             others = ([sample[n] for n in panel if n != name] for panel in panels)

@@ -196,8 +196,8 @@ class _Probe:
     def __init__(self, table: Table, times: Array) -> None:
         self.table, self.times = table, times
         spread = times[:: len(times) // 10_000 + 1]
-        early = times <= np.quantile(spread, _PROBE_ROWS / len(times)) if len(times) > _PROBE_ROWS else True
-        self.rows = np.flatnonzero(early & ~np.isnan(times))
+        latest = np.quantile(spread, _PROBE_ROWS / len(times)) if len(times) > _PROBE_ROWS else np.inf
+        self.rows = np.flatnonzero(times <= latest)
         self.stamps = np.unique(times[self.rows], return_inverse=True)[1]
 
     def clashes(self, names: list[str]) -> int:

@@ -50,9 +50,14 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
         account.name("Set aside, columns that are not ratings", *layout.clip)
         layout.clip = []
 
+    firsts = [first for first, _ in groups]
+    clips, raters, dimensions = (
+        _names_at(firsts, [labels[name] for name in names if name])
+        for names in (layout.clip, [layout.rater], [layout.dimension])
+    )
     # Traces with the same times share them. Bytes are the quickest to compare.
     traces, shared, stamps, source = [], np.empty(0), b"", table.source
-    for first, rows in groups:
+    for (_, rows), clip, rater, dimension in zip(groups, clips, raters, dimensions, strict=True):
         block = values[:, rows] if isinstance(rows, slice) else values.take(rows, axis=1)
         own = timing.of_rows(table, rows, options.source_hz or 1.0, account) if times is None else times[rows]
         spans = lengths is not None and np.ptp(lengths[rows]) > 1e-6  # equal ones are plain samples
@@ -64,8 +69,6 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
             own, block = in_order(table, rows, own, block, account)
             if own.tobytes() != stamps:
                 shared, stamps = own, own.tobytes()
-        named = {name: names[codes[first]] for name, (codes, names) in labels.items()}
-        clip = "_".join([named[part] for part in layout.clip])
         for name, role, trace in zip(layout.values, roles, block, strict=True):
             traces.append(
                 Trace(
@@ -73,14 +76,20 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
                     values=trace,
                     source=source,
                     clip=clip or role.clip,
-                    rater=named[layout.rater] if layout.rater else role.rater,
-                    dimension=named[layout.dimension] if layout.dimension else role.dimension,
+                    rater=rater or role.rater,
+                    dimension=dimension or role.dimension,
                     column=name,
                     events=summed or bool(spans),
                     shares_rows=len(roles) > 1,
                 )
             )
     return list(map(_trimmed, traces)) if roles[0].clip else traces
+
+
+def _names_at(rows: list[int], columns: list[tuple[Codes, list[str]]]) -> list[str]:
+    """The name that `columns` give to each of `rows`, together."""
+    parts = [[names[code] for code in codes[rows].tolist()] for codes, names in columns]
+    return list(map("_".join, zip(*parts, strict=True))) or [""] * len(rows)
 
 
 def _trimmed(trace: Trace) -> Trace:

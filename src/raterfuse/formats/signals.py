@@ -93,7 +93,7 @@ def _timed(table: Table, options: Options, account: Account) -> dict[str, Signal
             Trace(times=own, values=channel, source=table.source, rater=name)
             for name, channel in zip(channels, block, strict=True)
         ]
-        clocked = on_one_clock(traces, replace(options, rate_hz=None), Account())[""]
+        _, clocked = next(on_one_clock(traces, replace(options, rate_hz=None), Account()))
         signals[clips[codes[first]] if len(groups) > 1 else ""] = Signal(
             clocked.values, names=clocked.raters, rate_hz=clocked.rate_hz, start_s=clocked.start_s
         )

@@ -24,6 +24,7 @@ AGAIN = "Save or export it again."
 NAMES = pa.dictionary(pa.int32(), pa.string())  # text that repeats, with no empty cell
 NO_TEXT = pa.scalar(None, pa.string())
 
+_TEXTS = (pa.string().id, NAMES.id)
 _SPOILT = re.compile(r"\s*-?\d{1,3}([.,]\d+)?($|[ %]|\. |[-.][A-Z][a-z]{2}$)")
 _SAMPLE = 60  # cells of a column that decide whether it holds numbers
 _BLANKS = pa.array(sorted(cells.BLANKS))
@@ -63,9 +64,8 @@ class Table:
         for spelling in spellings:
             if (exact := cells.label(spelling)) in self.columns:
                 return exact
-            for name in self.columns:
-                if cells.key(name) == cells.key(spelling) != "":
-                    return name
+            if name := self._keys.get(cells.key(spelling)):
+                return name
         return None
 
     def need(self, *spellings: str) -> str:
@@ -133,6 +133,10 @@ class Table:
             )
             self._samples[name] = found or _filled(column.unique()[:_SAMPLE].to_pylist())
         return self._samples.get(name, [])
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        return {cells.key(name): name for name in reversed(self.columns) if cells.key(name)}
 
     @cached_property
     def _marks(self) -> set[cells.Mark]:
@@ -228,7 +232,7 @@ class Table:
 
 
 def is_text(column: Any) -> bool:
-    return column.type in (pa.string(), NAMES)
+    return column.type.id in _TEXTS
 
 
 def plain(column: Any) -> Any:

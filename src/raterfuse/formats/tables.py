@@ -85,6 +85,8 @@ def _flat(column: Any) -> Any:
 def _without_filler(table: Table) -> Table:
     """Drop empty rows, and the copies of the header that joining files leaves."""
     require(table.columns and len(table), f"{table.source} has no rows of data. {AGAIN}")
+    if any(not column.null_count and not is_text(column) for column in table.columns.values()):
+        return table
     empty, repeated = np.ones(len(table), bool), np.ones(len(table), bool)
     for name, column in table.columns.items():
         if column.type == NAMES:

@@ -231,6 +231,8 @@ def _contradicts(table: Table, first: str, rival: str) -> bool:
 
 
 def _like_minutes(times: Array) -> bool:
+    if not (times % 1).any():
+        return False
     hundredths = (times % 1 * 100).round(6)
     kinds = np.unique(hundredths)
     if times[-1] < 1.2 or kinds[-1] >= 60 or (kinds % 1).any():

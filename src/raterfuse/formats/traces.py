@@ -48,6 +48,8 @@ def combined(keys: Sequence[Codes], rows: int) -> Codes:
 
 def grouped(keys: Sequence[Codes], rows: int) -> list[tuple[int, Rows]]:
     """For each combination of `keys`, in their order, its first row and all its rows in file order."""
+    if not keys:
+        return [(0, slice(0, rows))]
     code = combined(keys, rows)
     changes = np.append(True, code[1:] != code[:-1])
     starts = np.flatnonzero(changes) if 2 * np.count_nonzero(changes) <= rows + 1 else None
@@ -56,8 +58,8 @@ def grouped(keys: Sequence[Codes], rows: int) -> list[tuple[int, Rows]]:
         runs = np.column_stack([starts, ends])[np.argsort(code[starts])].tolist()
         return [(start, slice(start, end)) for start, end in runs]
     order = np.argsort(code, kind="stable")
-    ordered = np.sort(code)
-    return [(int(part[0]), part) for part in np.split(order, np.flatnonzero(ordered[1:] != ordered[:-1]) + 1)]
+    sizes = np.bincount(code) if code.itemsize <= 2 else np.unique(code, return_counts=True)[1]
+    return [(int(part[0]), part) for part in np.split(order, sizes[sizes > 0].cumsum()[:-1])]
 
 
 def in_order(table: Table, rows: Rows, times: Array, values: Array, account: Account) -> tuple[Array, Array]:
