@@ -53,8 +53,12 @@ class Intraclass(Statistic):
     def sums(self, traces: Array, span: slice) -> Sums:
         rated = self.rated[:, span]
         by_rater = np.full(len(rated), rated.shape[1]) if self.complete else rated.sum(axis=1)
-        squares = np.vecdot(traces, traces).sum(axis=-1)
-        by_sample = _by_sample(self.per_sample(span), np.ones(len(rated)) @ traces)
+        squares = _dot(traces, traces).sum(axis=-1)
+        totals, (raters, samples) = np.einsum("...rt->...t", traces), rated.shape
+        if self.complete:
+            by_sample: Sums = samples, float(raters * raters * samples), _dot(totals, totals) / raters
+        else:
+            by_sample = _by_sample(self.per_sample(span), totals)
         return *by_sample, by_rater, row_sums(traces), squares
 
     def finish(self, *sums: Any) -> tuple[Any, ...]:
@@ -99,4 +103,10 @@ class Intraclass(Statistic):
 
 
 def _by_sample(raters: Array, totals: Array) -> Sums:
-    return raters.shape[-1], np.vecdot(raters, raters), np.vecdot(totals, totals / raters)
+    return raters.shape[-1], _dot(raters, raters), _dot(totals, totals / raters)
+
+
+def _dot(left: Array, right: Array) -> Array:
+    # BLAS would wake its threads for a long row, which on a busy machine takes far longer than the sum.
+    product: Array = np.einsum("...t,...t->...", left, right)
+    return product
