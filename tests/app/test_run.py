@@ -119,6 +119,16 @@ def test_an_edit_to_a_users_method_is_not_served_from_the_cache(project):
     assert len({run.data.metrics["truth/r"] for run in logged()}) == 2
 
 
+def test_an_edit_to_a_package_that_a_users_method_imports_is_not_served_from_the_cache(project):
+    source = Path("own/plugin.py")
+    source.write_text(source.read_text().replace("np.median", "middle") + "from lab.stats import middle\n")
+    Path("own/lab").mkdir()
+    for statistic in ("median", "max"):
+        Path("own/lab/stats.py").write_text(f"from numpy import {statistic} as middle")
+        subprocess.run([*RATERFUSE, *MINE, "fusion=median"], check=True)
+    assert len({run.data.metrics["truth/r"] for run in logged()}) == 2
+
+
 def test_the_test_clips_do_not_change_the_fitted_raters(project):
     run("fusion=em", "split=holdout")
     parts = pd.read_csv(jobs()[0] / "tables/fusion/split.csv")
@@ -136,6 +146,24 @@ def test_a_failing_cell_is_named_and_stops_no_other(project, capsys, launcher, f
     assert run("-m", "fusion=median,ewe", f"fusion.fault={fault},none", f"launcher={launcher}", *workers) == 1
     assert f"median fault={fault} failed" in capsys.readouterr().err.splitlines()[-1]
     assert sorted(scores(logged())) == ["ewe", "mean", "median"]
+
+
+def test_a_job_that_slurm_loses_fails_alone_while_the_others_are_still_queued(project, monkeypatch, capsys):
+    for name in ("sbatch", "sacct", "srun"):
+        script = Path(__file__).with_name("slurm.py")
+        Path(name).write_text(f'#!/bin/sh\nexec "{sys.executable}" "{script}" {name} "$@"')
+        Path(name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{project}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setattr("submitit.Job._results_timeout_s", 0)
+    assert run("-m", "fusion=ewe", "launcher=slurm", "cache_dir=../cache") == 1
+    assert capsys.readouterr().err.splitlines()[-1].startswith("raterfuse run: mean failed: ")
+    assert list(scores(logged())) == ["ewe"]
+
+
+def test_a_setting_without_an_effect_is_pointed_out(project, capsys):
+    assert run("fusion=mean", "split.seed=3", "model.hidden=8") == 0
+    idle = [line.split()[0] for line in capsys.readouterr().err.splitlines() if "has no effect" in line]
+    assert idle == ["split.seed", "model.hidden"]
 
 
 def test_a_bad_value_in_the_last_cell_stops_the_sweep_before_the_first(project, capsys):
@@ -164,6 +192,36 @@ def test_a_moved_project_still_has_its_runs(project, monkeypatch):
     shutil.rmtree("multirun")
     assert main(["report"]) == 0
     assert "mine" in Path("report/report.html").read_text()
+
+
+def test_runs_whose_files_were_deleted_are_left_out_until_their_sweep_runs_again(project, capsys):
+    run("fusion=mean")
+    shutil.rmtree("mlartifacts")
+    run("fusion=ewe")
+    assert main(["report"]) == 0
+    assert "files are gone: 'mean'" in capsys.readouterr().err
+    run("fusion=mean")
+    assert main(["report"]) == 0
+    assert "from 2 runs" in capsys.readouterr().out
+    assert len(logged()) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("run.json", '{"format": 2}', "has format 2, and this raterfuse reads up to 1. Upgrade"),
+        ("run.json", "", "run.json is damaged"),
+        ("metrics.json", "[1]", "metrics.json is damaged"),
+        ("config.yaml", "a: [", "config.yaml is damaged"),
+    ],
+)
+def test_a_run_that_cannot_be_read_gets_one_line(project, capsys, name, text, message):
+    run("fusion=mean")
+    next(Path("mlartifacts").rglob(name)).write_text(text)
+    capsys.readouterr()
+    assert main(["report"]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
 
 
 def test_the_second_round_takes_the_best_on_validation_and_the_baselines(project):

@@ -2,7 +2,7 @@ import pytest
 
 from raterfuse import InputError, fusion
 from raterfuse.app.axes import parse, parse_line
-from raterfuse.app.compose import CONF, Composer
+from raterfuse.app.compose import CONF, Composer, leaves
 from raterfuse.app.sweep import Sweep
 
 COMPOSER = Composer()
@@ -64,6 +64,12 @@ def test_the_default_spelt_out_is_the_same_cell():
         ("fusion=3 fusion", "not a setting"),
         ("fusion.w_d=range(0,1000000000)", "the limit"),
         ("fusion.w_d=interval(0,1)", "List the values"),
+        ("fusion=glob(*)", "List the values"),
+        ("fusion.w_d=true", "fusion.w_d cannot be 'true'"),
+        ("data=files data.scale=1,5", "data.scale takes a list"),
+        ("baselines=ewe", r"as in baselines=\[ewe\]"),
+        ("data.root=ratings", "This run has data=demo"),
+        ("evaluation.truth=3", "no setting 'evaluation.truth'"),
         ("seed=${nothing}", "cannot be resolved"),
         ("fusion._target_=nowhere.Method", "cannot be imported"),
         ("fusion._target_=pathlib.Path", "is not a"),
@@ -80,12 +86,45 @@ def test_several_values_need_multirun():
         plans("fusion=mean,em", multirun=False)
 
 
-@pytest.mark.parametrize("name", ["a, b", "ratings (final)", "é=#[1]", "2024.10", "${HOME}", "it's"])
+@pytest.mark.parametrize("name", ["a, b", "ratings (final)", "é=#[1]", "2024.10", "2024", "${HOME}", "it's"])
 def test_a_path_that_exists_is_taken_as_typed(name, tmp_path, monkeypatch):
     (tmp_path / name).mkdir()
     monkeypatch.chdir(tmp_path)
     (plan,) = Sweep(COMPOSER, parse(["data=green", "fusion=mean", f"data.root={name}"]), True).plans()
     assert plan.config["data"]["root"] == name
+
+
+def test_paths_that_exist_can_be_swept(tmp_path, monkeypatch):
+    names = ["é (old)", "2024"]
+    for name in names:
+        (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path)
+    found = plans("data=green fusion=mean 'data.root=é (old),2024'")
+    assert [plan.config["data"]["root"] for plan in found] == names
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [
+        ("data.raters=[007,1.10,Zoë,true]", ["007", "1.10", "Zoë", "true"]),
+        ("data.dimension=1e3", "1e3"),
+        ("data.dimension=null", None),
+        ("data.scale=[-1,1e1]", [-1, 10.0]),
+        ("data.rate_hz=1", 1.0),
+        ("data.stretch=True", True),
+        ("output_dir=2027", "2027"),
+        ("output_dir=out, final", "out, final"),
+        ("tracking.experiment=2027.10", "2027.10"),
+    ],
+)
+def test_a_setting_decides_whether_its_value_is_text(setting, value):
+    (plan,) = Sweep(COMPOSER, parse(["data=files", "fusion=mean", setting]), True).plans()
+    assert repr(dict(leaves(plan.config))[setting.partition("=")[0]]) == repr(value)
+
+
+def test_names_with_accents_can_be_swept():
+    found = plans("data=files data.root=x fusion=mean data.dimension=éveil,valence")
+    assert [plan.config["data"]["dimension"] for plan in found] == ["éveil", "valence"]
 
 
 def test_the_grid_has_the_sixty_cells_and_five_baselines_of_the_paper():
@@ -134,6 +173,10 @@ def test_a_users_file_wins_over_the_packaged_one_of_its_name(tmp_path):
         ("experiment/x", "# @package _global_\nsede: 1", "experiment=x", "Did you mean 'seed'"),
         ("experiment/x", "# @package _global_\ngrids: [fusion.wd=1]", "experiment=x", "'fusion.wd'"),
         ("experiment/x", "# @package _global_\ngrids: [experiment=x]", "experiment=x", "without end"),
+        ("experiment/x", "grids: [fusion=ewe]", "experiment=x", "must begin with the line `# @package"),
+        ("experiment/x", "# @package _global_\nevaluation: truth", "experiment=x", "override /evaluation"),
+        ("experiment/x", "# @package _global_\ngrids: [data.root=it's]", "experiment=x", "is not closed"),
+        ("evaluation/x", "", "evaluation=x", "must hold its _target_"),
     ],
 )
 def test_a_mistake_in_a_users_file_is_named(name, text, line, message, tmp_path):

@@ -203,5 +203,5 @@ def test_flat_ratings_and_awkward_names_are_drawn_and_stay_text(make_run, tmp_pa
 def test_a_run_that_lost_a_table_is_named(make_run):
     run = make_run()
     (run.folder / "tables/fusion/split.csv").unlink()
-    with pytest.raises(rf.InputError, match=r"run0 has lost tables/fusion/split\.csv"):
+    with pytest.raises(rf.InputError, match=r"run0/tables/fusion/split\.csv is missing"):
         outline([run])

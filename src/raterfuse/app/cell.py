@@ -10,12 +10,13 @@ from typing import Any
 
 from raterfuse.app.compose import Tree, leaves, plain
 from raterfuse.app.inputs import Input, Reader
-from raterfuse.app.parts import Parts, build, own_code, schema
+from raterfuse.app.parts import build, own_code, schema
 from raterfuse.app.store import Tracking
 from raterfuse.app.sweep import Plan
 from raterfuse.errors import require
 from raterfuse.evaluation.splits import Whole
 from raterfuse.formats.cache import code_version, digest
+from raterfuse.formats.record import read_metrics
 
 _CODE = ("agreement", "app", "evaluation", "formats", "fusion", "physiology", "prediction")
 _ALWAYS_NAMED = ("w_d", "w_a")  # so that the cell at the defaults reads like its neighbours
@@ -46,6 +47,11 @@ class Cell:
         return read_metrics(self.folder)
 
     @property
+    def lock_file(self) -> Path:
+        """Held by whoever works at this cell."""
+        return self.folder.parent / ".locks" / self.key
+
+    @property
     def progress_file(self) -> Path:
         return self.folder.with_name(f".{self.folder.name}.log")
 
@@ -65,12 +71,6 @@ class Cell:
     @property
     def needs_split(self) -> bool:
         return bool(self.config["choices"]["split"] != "none")
-
-
-def read_metrics(folder: Path) -> dict[str, float]:
-    """JSON has no NaN, so a metric that is undefined is stored as null. It is left out here."""
-    stored = json.loads((folder / "metrics.json").read_bytes())
-    return {name: value for name, value in stored.items() if value is not None}
 
 
 def prepare(plans: Sequence[Plan], reader: Reader) -> list[Cell]:
@@ -100,7 +100,7 @@ def distinct(cells: Sequence[Cell]) -> list[Cell]:
 
 
 def _in_effect(plan: Plan, reader: Reader) -> Tree:
-    given, parts = plan.config, Parts.of(plan.config)
+    given, parts = plan.config, plan.parts
     dataset = reader.dataset(given["data"], plan.root.cache_dir.absolute())
     evaluations = parts.evaluations.values()
     for evaluation in evaluations:
@@ -129,7 +129,7 @@ def _cell(plan: Plan, config: Tree, reader: Reader) -> Cell:
     cache = plan.root.cache_dir.absolute()
     dataset = reader.dataset(config["data"], cache)
     found = reader.input(config["data"], config.get("features"), cache)
-    evaluations = Parts.of(config).evaluations
+    evaluations = plan.parts.evaluations
     key = digest(found.key, json.dumps(config, sort_keys=True), code_version(*_CODE), own_code(config))
     label = dataset.name + " (simulated)" * (dataset.simulated and "simulated" not in dataset.name)
     experiment = f"{plan.preset}: {label}" if plan.preset and not label.startswith(plan.preset) else label

@@ -22,7 +22,8 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from raterfuse.app.axes import Point, literal
-from raterfuse.app.parts import schema
+from raterfuse.app.parts import hints, schema
+from raterfuse.app.values import typed
 from raterfuse.errors import InputError, require, unknown
 from raterfuse.formats import cache
 
@@ -87,6 +88,7 @@ class Composer:
             composed = self.load("config", [override for override in overrides if override])
             tree: Any = OmegaConf.to_container(composed)
             chosen = tree.pop("hydra")["runtime"]["choices"]
+            _require_groups(tree, chosen.get("experiment"))
             tree["choices"] = {group: chosen.get(group) for group in GROUPS}
             # Hydra keeps no record of a list of choices.
             tree["choices"]["evaluation"] = "+".join(_evaluations(tree))
@@ -135,10 +137,25 @@ def plain(value: Any) -> Any:
     return literal(str(value)) if isinstance(value, Path | str) else value
 
 
+def _require_groups(tree: Tree, preset: str | None) -> None:
+    # Without that line Hydra files all of a preset under "experiment", where nothing would read it.
+    require(
+        not tree.get("experiment"),
+        f"experiment/{preset}.yaml must begin with the line `# @package _global_`.",
+    )
+    for group in GROUPS[:-1]:
+        require(
+            isinstance(tree.get(group), dict),
+            f"{group} must hold settings. A preset chooses with `defaults: [override /{group}: NAME]`.",
+        )
+
+
 def _evaluations(tree: Tree) -> list[str]:
-    nested = all(isinstance(node, dict) for node in tree["evaluation"].values())
-    require(nested, "An evaluation's file must hold its settings below its own name, as truth.yaml does.")
-    return [name for name, node in tree["evaluation"].items() if "_target_" in node]
+    nodes = tree["evaluation"]
+    nested = all(isinstance(node, dict) for node in nodes.values())
+    names = [name for name in nodes if nested and "_target_" in nodes[name]]
+    require(names, "An evaluation's file must hold its _target_ below its own name, as truth.yaml does.")
+    return names
 
 
 def _fill(config: Tree) -> Iterator[str]:
@@ -152,10 +169,9 @@ def _fill(config: Tree) -> Iterator[str]:
         require("_target_" in given, f"The config of {prefix}{name} names no _target_.")
         known = schema(prefix + name, given["_target_"])
         yield from (f"{prefix}{name}.{key}" for key in given.keys() - known.keys() - {"_target_"})
-        parent[name] = {"_target_": given["_target_"]} | {
-            key: _like(plain(default), given[key]) if key in given else plain(default)
-            for key, default in known.items()
-        }
+        parent[name] = {"_target_": given["_target_"]} | {key: plain(known[key]) for key in known}
+        for key in known.keys() & given.keys():
+            _set(parent[name], f"{prefix}{name}.{key}", given[key])
 
 
 def _assign(config: Tree, key: str, value: object) -> bool:
@@ -166,10 +182,14 @@ def _assign(config: Tree, key: str, value: object) -> bool:
         node = node.get(step) if isinstance(node, dict) and step != "choices" else None
     if not isinstance(node, dict) or last not in node or key == "choices":
         return False
-    node[last] = _like(node[last], value)
+    if path == ["evaluation"]:  # an evaluation is chosen, and only its settings are set
+        return False
+    _set(node, key, value)
     return True
 
 
-def _like(default: object, value: Any) -> Any:
-    """So that w_d=6 and the default of 6.0 are one cell, and one value in MLflow."""
-    return float(value) if isinstance(default, float) and type(value) is int else value
+def _set(node: Tree, key: str, value: object) -> None:
+    """A setting without a type annotation takes the type of the value that it has."""
+    place, _, name = key.rpartition(".")
+    declared = hints(place, node["_target_"]) if "_target_" in node and name != "_target_" else {}
+    node[name] = typed(key, value, declared.get(name, Any if node[name] == MISSING else type(node[name])))

@@ -23,13 +23,13 @@ from raterfuse.errors import InputError
 from raterfuse.evaluation.trial import Fold, Outcome, Split, Trial
 from raterfuse.formats.cache import code_version, digest
 from raterfuse.formats.fitted import dump_fit
+from raterfuse.formats.record import FORMAT_VERSION
 from raterfuse.formats.snapshot import snapshot
 from raterfuse.formats.writers import write_gold, write_table
 from raterfuse.fusion.method import Method
 from raterfuse.ratings import Array, Gold, with_stimulus
 from raterfuse.report.jobplots import job_plots
 
-FORMAT = 1
 _PACKAGES = ("raterfuse", "numpy", "scipy", "pandas", "torch", "pytorch-lightning", "opensmile", "hydra-core")
 
 
@@ -106,7 +106,7 @@ def _write(folder: Path, cell: Cell, trial: Trial, fused: Fused, outcomes: Mappi
         for key, curve in source.items()
     }
     facts = {
-        "format": FORMAT,
+        "format": FORMAT_VERSION,
         "name": cell.name,
         "method": cell.method,
         "changed": changed_settings(cell.config),

@@ -6,8 +6,10 @@ import uuid
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from threading import Event
 
+from filelock import FileLock
 from hydra._internal.callbacks import Callbacks
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.types import Quote, QuotedString
@@ -93,7 +95,9 @@ class Launcher:
             except Exception as error:  # submitit reports a lost job or a missing sbatch in many types
                 reason = f"The launcher says: {error}"
             for cell in _open(cells):
-                fail(cell, reason)
+                with FileLock(cell.lock_file):  # a job may still be at work on it
+                    if _open([cell]):
+                        fail(cell, reason)
 
     def _launch(self, cells: Sequence[Cell]) -> None:
         folder = cells[0].cache / "launches" / uuid.uuid4().hex[:12]  # submitit's own logs
@@ -107,12 +111,26 @@ class Launcher:
             config=config,
         )
         jobs = [[*config.hydra.overrides.task, f"cell={number}"] for number in range(len(cells))]
-        for job in launcher.launch(jobs, initial_job_idx=0):
+        try:
+            ended = launcher.launch(jobs, initial_job_idx=0)
+        except Exception:
+            if config.hydra.launcher._target_.endswith(".SlurmLauncher"):
+                _outlast_slurm_jobs(Path(config.hydra.launcher.submitit_folder))
+            raise
+        for job in ended:
             _ = job.return_value  # raises what the job raised
 
     def _config(self, more: list[str]) -> DictConfig:
         overrides = [f"launcher={self.name or 'joblib'}", *self.overrides, *more]
         return self.composer.load("launch", overrides, RunMode.MULTIRUN)
+
+
+def _outlast_slurm_jobs(logs: Path) -> None:
+    """Hydra gives up at the first job that is lost, while the others are still running or queued."""
+    from submitit import SlurmJob
+
+    for file in Path(str(logs).replace("%j", "")).rglob("*_submitted.pkl"):
+        SlurmJob(logs, file.name.removesuffix("_submitted.pkl")).wait()
 
 
 def _open(cells: Sequence[Cell]) -> list[Cell]:

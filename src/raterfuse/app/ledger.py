@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import re
+import sys
 import tempfile
 import uuid
 from collections.abc import Iterator, Sequence
@@ -17,13 +18,14 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
-import yaml
 from filelock import FileLock
 
-from raterfuse.app.cell import Cell, read_metrics
+from raterfuse.app.cell import Cell
 from raterfuse.app.compose import leaves
 from raterfuse.app.store import Tracking
+from raterfuse.formats.account import some
 from raterfuse.formats.cache import digest
+from raterfuse.formats.record import read_config, read_curves, read_facts, read_metrics
 
 if TYPE_CHECKING:
     from mlflow.entities import Experiment, Run
@@ -41,10 +43,8 @@ class Ledger:
         self.tracking = tracking
         self.client = tracking.connect()
         self._experiments: dict[str, str] = {}
-        with tracking.explained():
-            self.client.search_experiments(
-                max_results=1
-            )  # so that a store that is down stops the sweep early
+        with tracking.explained():  # so that a store that is down stops the sweep early
+            self.client.search_experiments(max_results=1)
 
     def record(self, cell: Cell) -> None:
         """Make the cell's run the latest finished one of its settings."""
@@ -59,7 +59,7 @@ class Ledger:
             if own is None:
                 tags = {_CELL: cell.key, _SETTINGS: settings}
                 own = self.client.create_run(experiment, tags=tags, run_name=cell.name)
-            if own.info.status != "FINISHED":
+            if own.info.status != "FINISHED" or _lost_its_files(own):
                 self._fill(own, cell)
             elif _ended(own) >= max(map(_ended, runs)):
                 return
@@ -76,19 +76,27 @@ class Ledger:
 
         from raterfuse.report.runs import LoggedRun
 
-        names, found = {experiment.experiment_id: experiment.name for experiment in experiments}, []
+        names = {experiment.experiment_id: experiment.name for experiment in experiments}
+        found, lost = [], []
         with self.tracking.explained():
             finished = sorted(self._finished(list(names)), key=_ended)
             for run in tqdm(finished, desc="Reading runs", unit="run", leave=False, delay=1):
                 folder = self._folder(run, scratch)
+                if not folder.is_dir():
+                    lost.append(run.info.run_name)
+                    continue
+                read_facts(folder)  # first, because it refuses a folder of a newer format
                 logged = LoggedRun(
                     name=run.info.run_name,
                     experiment=names[run.info.experiment_id],
-                    config=yaml.load((folder / "config.yaml").read_bytes(), yaml.SafeLoader),
+                    config=read_config(folder),
                     metrics=read_metrics(folder),
                     folder=folder,
                 )
                 found.append(logged)
+        if lost:
+            remedy = "Restore mlartifacts/, or run their sweep again."
+            print(f"Left out, because their files are gone: {some(lost)}. {remedy}", file=sys.stderr)
         return found
 
     def _finished(self, experiments: list[str]) -> Iterator[Run]:
@@ -99,9 +107,8 @@ class Ledger:
             token = page.token or ""
 
     def _folder(self, run: Run, scratch: Path) -> Path:
-        address = urlparse(run.info.artifact_uri)
-        if address.scheme == "file":
-            return Path(url2pathname(address.path))
+        if local := _local_folder(run):
+            return local
         folder = tempfile.mkdtemp(dir=scratch)
         for item in self.client.list_artifacts(run.info.run_id):
             self.client.download_artifacts(run.info.run_id, item.path, folder)
@@ -133,10 +140,8 @@ class Ledger:
         """Doing this twice logs nothing twice, as each metric keeps its time."""
         from mlflow.entities import Metric, Param, RunTag
 
-        facts, curves = (
-            json.loads((cell.folder / name).read_bytes()) for name in ("run.json", "curves.json")
-        )
-        series = curves | {name: [value] for name, value in cell.metrics.items()}
+        facts = read_facts(cell.folder)
+        series = read_curves(cell.folder) | {name: [value] for name, value in cell.metrics.items()}
         metrics = [
             Metric(name, value, run.info.start_time, step)
             for name, values in series.items()
@@ -158,6 +163,16 @@ def _view(cell: Cell, old: str | None) -> str:
     metrics = list(dict.fromkeys([*shown, *(f"metrics.`{name}`" for name in cell.headlines)]))
     order = {"orderByKey": metrics[0], "orderByAsc": False} if metrics else {}
     return json.dumps(order | {"selectedColumns": [*metrics, *(f"params.`{name}`" for name in _SWEPT)]})
+
+
+def _local_folder(run: Run) -> Path | None:
+    address = urlparse(run.info.artifact_uri)
+    return Path(url2pathname(address.path)) if address.scheme == "file" else None
+
+
+def _lost_its_files(run: Run) -> bool:
+    folder = _local_folder(run)
+    return folder is not None and not folder.is_dir()
 
 
 def _ended(run: Run) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_type_hints
 
 from raterfuse import fusion
 from raterfuse.errors import InputError, require
@@ -56,6 +56,12 @@ def schema(key: str, target: object) -> dict[str, Any]:
     return {name: default for name, default in known.items() if name != _SUPPLIED.get(key)}
 
 
+@cache
+def hints(key: str, target: str) -> dict[str, Any]:
+    """The types of the settings below `key`, where they are annotated."""
+    return get_type_hints(locate(key, target))
+
+
 def arguments(key: str, node: Mapping[str, Any], supplied: object = None) -> tuple[Any, dict[str, Any]]:
     """A node's target and what to call it with. Targets within it are built."""
     target, settings = locate(key, node["_target_"]), {}
@@ -87,5 +93,11 @@ def _source_hash(top: str) -> str:
     module = sys.modules.get(top) or resolve_name(top)
     if folders := getattr(module, "__path__", None):
         return digest(sorted(file for folder in folders for file in Path(folder).rglob("*.py")))
-    # A lone module may import those beside it.
-    return digest(sorted(Path(inspect.getfile(module)).parent.glob("*.py")))
+    # A lone module may import the modules and the packages beside it.
+    folder = Path(inspect.getfile(module)).parent
+    packages = [] if folder.name == "site-packages" else [p for p in folder.iterdir() if _is_imported(p)]
+    return digest(sorted([*folder.glob("*.py"), *(file for p in packages for file in p.rglob("*.py"))]))
+
+
+def _is_imported(folder: Path) -> bool:
+    return folder in map(Path, getattr(sys.modules.get(folder.name), "__path__", ()))

@@ -60,11 +60,7 @@ def main(args: argparse.Namespace) -> int:
     for name in sweep.skipped:
         print(f"The {name} data are left out. To add them, set extras.{name}=FOLDER.", file=sys.stderr)
 
-    reader = Reader()
-    first = prepare(plans, reader)
-    second = (
-        prepare([plan.final or plan for plan in plans], reader) if any(plan.final for plan in plans) else []
-    )
+    first, second = _rounds(plans)
     _mention_idle(sweep, [*first, *second])
     ledger = cache(Ledger)
     for tracking in {cell.tracking for cell in first}:
@@ -89,6 +85,13 @@ def main(args: argparse.Namespace) -> int:
     return int(bool(failures))
 
 
+def _rounds(plans: Sequence[Plan]) -> tuple[list[Cell], list[Cell]]:
+    """Each plan's cell, and what that is in the second round. The data do not stay in memory."""
+    reader = Reader()
+    finals = [plan.final or plan for plan in plans] if any(plan.final for plan in plans) else []
+    return prepare(plans, reader), prepare(finals, reader)
+
+
 def _finalists(plans: Sequence[Plan], first: Sequence[Cell], second: Sequence[Cell]) -> list[Cell]:
     """The baselines, and the best of each set of cells that differ only in their fusion."""
     chosen: list[Cell] = []
@@ -110,6 +113,8 @@ def _finalists(plans: Sequence[Plan], first: Sequence[Cell], second: Sequence[Ce
 
 def _mention_idle(sweep: Sweep, cells: Sequence[Cell]) -> None:
     used = {group for cell in cells for group in cell.config}
+    idle = {"features", "model", "protocol"} - used
     for key in sweep.typed:
-        if key.partition(".")[0] in {"features", "model", "protocol"} - used:
+        unsplit = key.startswith("split.") and not any(cell.needs_split for cell in cells)
+        if unsplit or key.partition(".")[0] in idle:
             print(f"{key} has no effect here: no chosen evaluation or method uses it.", file=sys.stderr)

@@ -1,10 +1,10 @@
 """The table that ends a sweep: its cells, best first, each against the plain mean."""
 
-import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from raterfuse.app.cell import Cell
+from raterfuse.formats.record import read_facts
 
 _MOST_NOTES = 6
 
@@ -56,7 +56,7 @@ def _aligned(rows: list[list[str]]) -> Iterator[str]:
 def _notes(cells: Sequence[Cell]) -> Iterator[str]:
     noted: dict[str, list[str]] = {}
     for cell in cells:
-        for note in json.loads((cell.folder / "run.json").read_bytes())["notes"]:
+        for note in read_facts(cell.folder)["notes"]:
             noted.setdefault(note, []).append(cell.name)
     for note, names in list(noted.items())[:_MOST_NOTES]:
         yield f"  Note ({names[0] if len(names) == 1 else f'{len(names)} runs'}): {note}"

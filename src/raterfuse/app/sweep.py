@@ -1,15 +1,16 @@
 """The command line to a list of checked configs: presets, their grids, the baselines and the second round."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from raterfuse.app.axes import MOST_CELLS, Axes, Point, parse_line, points
 from raterfuse.app.compose import GROUPS, Composer, Tree, leaves, resolve
 from raterfuse.app.parts import Parts, build
-from raterfuse.errors import require, unknown
+from raterfuse.errors import InputError, require, unknown
 from raterfuse.settings import Settings, configure
 
 Names: TypeAlias = tuple[str, ...]
@@ -62,10 +63,14 @@ class Plan:
     baseline: bool
     final: "Plan | None" = None  # what it becomes in the second round
 
+    @cached_property
+    def parts(self) -> Parts:
+        return Parts.of(self.config)
+
     def check(self) -> None:
         for group in ("features", "model", "split", "tracking"):
             build(group, self.config[group])
-        Parts.of(self.config)
+        _ = self.parts
         if self.final:
             self.final.check()
 
@@ -83,7 +88,10 @@ class Sweep:
 
     def plans(self) -> list[Plan]:
         for key, values in self.typed.items():
-            require(self.multirun or len(values) == 1, f"{key} has several values. Add -m to sweep them.")
+            require(
+                self.multirun or len(values) == 1,
+                f"{key} has several values. Add -m to sweep them, or put brackets around a list.",
+            )
         found: dict[str, Plan] = {}
         for plan in self._all():
             key = json.dumps([plan.preset, plan.config], sort_keys=True)
@@ -92,12 +100,18 @@ class Sweep:
             require(len(found) <= MOST_CELLS, f"This sweep has more than {MOST_CELLS:,} cells, the limit.")
         for key, point in self._strays.items():
             if key not in self._known and not self._overruled(key, point):
-                group = key.partition(".")[0]
-                near = [
-                    name for name in self._known if name.startswith(f"{group}.") and "_target_" not in name
-                ]
-                raise unknown("setting", key, near or {*GROUPS, *(k for k in self._known if "." not in k)})
+                raise self._unknown(key, found.values())
         return list(found.values())
+
+    def _unknown(self, key: str, plans: Iterable[Plan]) -> InputError:
+        group = key.partition(".")[0]
+        near = [name for name in self._known if name.startswith(f"{group}.") and "_target_" not in name]
+        error = unknown("setting", key, near or {*GROUPS, *(k for k in self._known if "." not in k)})
+        if group not in GROUPS or group in self.typed:
+            return error
+        # Most often the setting belongs to a choice that the user forgot to make.
+        chosen = sorted({str(plan.config["choices"][group]) for plan in plans})
+        return InputError(f"{error} This run has {group}={','.join(chosen)}.")
 
     def _all(self) -> Iterator[Plan]:
         for preset in self.typed.get("experiment", (None,)):

@@ -47,7 +47,7 @@ def attempt(cell: Cell) -> None:
     """Afterwards the cell is done, or the first line of its failure file says why not."""
     os.environ.update(_ONE_THREAD)
     # Another sweep may be at the same cell: wait for it, and take its result.
-    with FileLock(cell.folder.parent / ".locks" / cell.key), threadpool_limits(1):
+    with FileLock(cell.lock_file), threadpool_limits(1):
         if cell.done:
             return
         try:

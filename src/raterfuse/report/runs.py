@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from raterfuse.errors import InputError
+from raterfuse.formats.record import damaged, read_facts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,12 +27,8 @@ class LoggedRun:
 
     @cached_property
     def facts(self) -> dict[str, Any]:
-        """The job's run.json: dataset, simulated, data_hash, notes, versions. Empty if the folder is gone."""
-        path = self.folder / "run.json"
-        try:
-            return dict(json.loads(path.read_bytes())) if path.is_file() else {}
-        except ValueError as error:
-            raise InputError(f"{path} is damaged ({error}). Run that job again.") from None
+        """The job's run.json: dataset, simulated, data_hash, notes, versions."""
+        return read_facts(self.folder)
 
     @property
     def method(self) -> str:
@@ -100,11 +95,11 @@ class LoggedRun:
             return pd.read_csv(
                 path, converters=dict.fromkeys(_NAMES, label), keep_default_na=False, na_values=""
             )
-        except ValueError as error:
-            raise InputError(f"{path} is damaged ({error}). Run that job again.") from None
+        except ValueError:
+            raise damaged(self.folder, path) from None
 
     def need(self, evaluation: str, name: str) -> pd.DataFrame:
         """A table that the evaluation always returns."""
         if (table := self.table(evaluation, name)) is None:
-            raise InputError(f"{self.folder} has lost tables/{evaluation}/{name}.csv. Run that job again.")
+            raise damaged(self.folder, self.folder / "tables" / evaluation / f"{name}.csv")
         return table

@@ -1,0 +1,52 @@
+"""The folder that a job of `raterfuse run` leaves, as it is read back."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from raterfuse.errors import InputError, require
+
+FORMAT_VERSION = 1
+
+
+def read_facts(folder: Path) -> dict[str, Any]:
+    """run.json, whose format version is that of the whole folder."""
+    path = folder / "run.json"
+    facts = _read(path, json.loads)
+    version = facts.get("format", FORMAT_VERSION)
+    require(
+        isinstance(version, int) and version <= FORMAT_VERSION,
+        f"{path} has format {version}, and this raterfuse reads up to {FORMAT_VERSION}. Upgrade raterfuse.",
+    )
+    return facts
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    return _read(folder / "config.yaml", yaml.safe_load)
+
+
+def read_curves(folder: Path) -> dict[str, list[float | None]]:
+    return _read(folder / "curves.json", json.loads)
+
+
+def read_metrics(folder: Path) -> dict[str, float]:
+    """JSON has no NaN, so a metric that is undefined is stored as null. It is left out here."""
+    stored = _read(folder / "metrics.json", json.loads)
+    return {name: value for name, value in stored.items() if value is not None}
+
+
+def damaged(folder: Path, file: Path) -> InputError:
+    """The error for a file of the job's folder that is gone or cannot be read."""
+    return InputError(
+        f"{file} is {'damaged' if file.exists() else 'missing'}. Delete {folder}, and run its sweep again."
+    )
+
+
+def _read(path: Path, parse: Callable[[bytes], Any]) -> dict[str, Any]:
+    try:
+        return dict(parse(path.read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError, yaml.YAMLError):
+        raise damaged(path.parent, path) from None
