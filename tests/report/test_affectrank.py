@@ -5,7 +5,7 @@ import pytest
 
 from raterfuse.dataset import Dataset
 from raterfuse.evaluation.affectrank import AffectRank
-from raterfuse.report import affectrank
+from raterfuse.report import affectrank, paragraph
 from raterfuse.report.page import Plot, Table, walk, write_page
 from raterfuse.simulation import SimulatedRater, simulate
 
@@ -63,6 +63,11 @@ def test_windows_of_a_sweep_share_one_table_and_margins_do_not(analysed):
     tables = [part.data for part in parts(runs) if part.name == "ranks-alpha"]
     assert [table["window_s"].tolist() for table in tables] == [[2, 2, 4, 4, 6, 6], [2, 2]]
     assert len(next(part for part in parts(runs) if part.name == "ranks-sweep").data) == 4
+
+
+def test_the_methods_paragraph_gives_the_windows_and_the_margin(analysed):
+    (section,) = paragraph.blocks([analysed(simulate(2, 60)[0], window_s=(2.0, 4.0), margin=0.05)])
+    assert "windows of 2 and 4 s, and on whether these rose or fell by more than 0.05." in section.blocks[0]
 
 
 def test_other_runs_get_no_section(make_run):

@@ -21,6 +21,7 @@ def blocks_of(make_run, evaluation="held_out", **options):
         make_run(
             method,
             evaluation=evaluation,
+            own={"folds": 10} if evaluation == "held_out" else {"splits": 5},
             metrics={"reliability": 0.8},
             tables={"scores": scores(gain, **options)},
         )
@@ -45,6 +46,7 @@ def test_methods_and_controls_are_ranked_with_t_intervals_over_clips(make_run, t
     assert tuple(table.loc["consensus", ["lower_alone", "upper_alone"]]) == pytest.approx(tuple(expected))
     page = write_page(tmp_path / "report.html", "Report", blocks).read_text()
     assert "the best is consensus" in page and "over 8 clips" in page
+    assert "Raters were left out in turn, in at most 10 groups." in page
 
 
 def test_one_clip_has_intervals_over_held_out_raters_but_none_over_splits(make_run):

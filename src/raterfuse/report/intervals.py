@@ -33,17 +33,21 @@ def blocks(comparison: Comparison, evaluation: str) -> list[Block]:
     if table["lower"].isna().all():
         return [Notice("Intervals over participants need two or more of them in the test part.", "missing")]
     best = table.iloc[0]
-    text = (
-        f"Against {reference}, the best of {len(table)} on the test clips is {verdict_of(best)}. Intervals "
-        f"are over the {people} test participants, and hold for all methods together, so they allow for "
-        "that choice."
-    )
+    if len(table) > 1:
+        text = (
+            f"Against {reference}, the best of {len(table)} on the test clips is {verdict_of(best)}. "
+            f"Intervals are over the {people} test participants, and hold for all methods together, so they "
+            "allow for that choice."
+        )
+    else:
+        text = f"Against {reference}, {verdict_of(best)}. The interval is over {people} test participants."
     honest = comparison.best(f"{evaluation}/validation_ccc")
     if honest and not comparison.badges and honest != best["method"]:
         own = table[table["method"] == honest]
         text += f" The validation clips would have chosen {verdict_of(own.iloc[0]) if len(own) else honest}."
     if people < _FEW_PEOPLE:
-        text += " With so few participants the intervals are rough; split=kfold tests everyone."
+        remedy = "; split=kfold tests everyone" * (comparison.first.choice("split") != "kfold")
+        text += f" With so few participants the intervals are rough{remedy}."
 
     cells = table["method"].map(lambda label: runs[label].ours("em"))
     drawn = table[~cells | (cells.cumsum() <= _DRAWN_CELLS)].head(_DRAWN)

@@ -3,12 +3,16 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
+from raterfuse.evaluation.referee import SHIFTS_S
 from raterfuse.formats.account import plural
 from raterfuse.report import quoted
 from raterfuse.report.compare import Comparison, comparisons, spelt
 from raterfuse.report.page import Block, Section
 from raterfuse.report.runs import LoggedRun
 
+_AT_BEST_SHIFT = f"at the best shift of up to {SHIFTS_S[-1]:g} s"
 _SPLITS = {
     "agreement": "Participants trained the models if, in more than half of their clips, two raters had a "
     "Spearman rho above {threshold:g}; the others were tested.",
@@ -137,11 +141,39 @@ def _truth(_: Comparison) -> Iterator[str]:
     yield "Gold standards were scored against the known truth by mean squared error and Pearson's r."
 
 
+def _held_out(comparison: Comparison) -> Iterator[str]:
+    yield (
+        f"Raters were left out in turn, in at most {comparison.conditions['held_out.folds']} groups. Each "
+        "method was fitted on the others, and scored by Pearson's r with a left-out rater's own trace, "
+        f"{_AT_BEST_SHIFT}."
+    )
+
+
+def _split_half(comparison: Comparison) -> Iterator[str]:
+    ways = plural(comparison.conditions["split_half.splits"], "way")
+    yield (
+        f"The raters were halved at random, in at most {ways}. Each method fused one half, and was scored "
+        f"by Pearson's r with the other's mean, {_AT_BEST_SHIFT}."
+    )
+
+
+def _affectrank(comparison: Comparison) -> Iterator[str]:
+    own = comparison.first.settings("evaluation", "affectrank")
+    yield (
+        "Following Yannakakis and Martínez, Krippendorff's alpha was computed on the mean ratings of windows "
+        f"of {_listed(np.atleast_1d(own['window_s']).tolist())} s, and on whether these rose or fell by more "
+        f"than {own['margin']:g}."
+    )
+
+
 _DESCRIPTIONS = {
     "corpus": _corpus,
+    "affectrank": _affectrank,
     "lstm": _lstm,
     "crowd": _crowd,
     "ridge": _ridge,
     "association": _association,
     "truth": _truth,
+    "held_out": _held_out,
+    "split_half": _split_half,
 }
