@@ -11,7 +11,7 @@ _FOLLOW = """([values, durationS]) => new Promise((resolve) => {
         const row = Math.floor(media.currentTime / durationS * values.length);
         const [up, right] = values[row] ?? values.at(-1);
         const { x, y } = new DOMPoint(90 * right, -90 * up).matrixTransform(pad.getScreenCTM());
-        pad.dispatchEvent(new PointerEvent("pointermove", { clientX: x, clientY: y }));
+        pad.dispatchEvent(new PointerEvent("pointermove", { clientX: x, clientY: y, bubbles: true }));
         if (media.ended || media.currentTime > durationS) resolve(clearInterval(timer));
     }, 30);
 })"""

@@ -116,6 +116,33 @@ def test_the_feeltrace_dot_follows_the_mouse_with_no_button_held_and_stays_in_th
     np.testing.assert_allclose(path, [[0, 0], [0, 0.5], [0.707, -0.707]], atol=0.02)
 
 
+def test_a_hand_that_overshoots_the_pad_takes_the_dot_to_its_edge(page, begin):
+    stored = begin(feeltrace={"dimensions": "tension"})
+    box = page.locator(".pad").bounding_box()
+    click(page, "Play")
+    page.mouse.move(5, 300)  # it has not picked up the dot yet, so this is no rating
+    for y in (box["y"] + box["height"] / 2, box["y"] - 30):
+        page.mouse.move(box["x"] + 50, y)
+    hands.pause_soon(page)
+    np.testing.assert_allclose([point[1] for point in stored()["path"]], [0, 0, 1], atol=0.02)
+
+
+def test_affectrank_shows_the_letters_of_the_raters_own_keyboard(page, begin):
+    french = [["KeyW", "z"], ["KeyZ", "w"], ["KeyA", "q"], ["KeyQ", "a"]]
+    page.add_init_script(f"navigator.keyboard.getLayoutMap = async () => new Map({french})")
+    begin(affectrank={})
+    expect(page.locator(".key")).to_have_text(list("ZEDCXWQA"))
+
+
+def test_a_double_click_on_start_rating_does_not_hand_in_the_clip(page, begin):
+    stored = begin(1, likert={"dimensions": {"name": "joy", "low": "sad", "high": "glad"}})
+    hands.play_out(page)
+    expect(page.locator("#next")).to_be_enabled()
+    page.locator("#next").evaluate("(button) => { button.click(); button.click() }")
+    assert stored()["role"] == "rating"
+    expect(page.locator("details")).to_contain_text("Joy runs from sad at 1 to glad at 5.")
+
+
 def test_an_unbounded_trace_goes_on_from_where_it_was_after_a_reload(page, begin):
     stored = begin(feeltrace={"dimensions": "tension", "bounded": False})
     page.keyboard.press("Space")
@@ -152,6 +179,26 @@ def test_likert_is_heard_then_rated_then_revised(page, begin):
     hands.seek(page, 2)
     page.get_by_role("button", name="Moderate stress").click()
     np.testing.assert_allclose(stored()["marks"], [[0.5, 2, 0], [2, 3, 0], [2.5, 5, 0]], atol=0.13)
+
+
+@pytest.mark.parametrize(
+    "tool",
+    [
+        {"kind": "likert", "levels": [f"Level number {level}" for level in range(9)]},
+        {"kind": "affectrank", "dimensions": ["a", {"name": "b", "low": "very unpleasant or distressing"}]},
+    ],
+)
+def test_the_way_on_shows_without_scrolling_on_a_small_laptop(page, begin, tool):
+    page.set_viewport_size({"width": 1280, "height": 570})
+    begin(tool=tool)
+    expect(page.locator("#next")).to_be_in_viewport(ratio=1)
+
+
+def test_a_rater_whose_link_was_withdrawn_is_told_to_stop(page, begin):
+    begin(feeltrace={})
+    page.route("**/api/events", lambda route: route.fulfill(status=404))  # as the gate answers it
+    page.keyboard.press("Space")
+    expect(page.locator("#trouble")).to_contain_text("no longer knows your link")
 
 
 def test_a_comparison_plays_its_own_excerpts_before_it_can_be_answered(page, begin):

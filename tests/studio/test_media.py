@@ -7,11 +7,11 @@ from raterfuse.studio import generated
 from raterfuse.studio.media import find, probe
 
 
-def encode(path, codec, **options):
+def encode(path, codec, start_s=0, **options):
     """A second of silence, then one of noise."""
     sound = np.random.default_rng(0).uniform(-0.5, 0.5, (1, 96000)) * (np.arange(96000) > 48000)
     frame = av.AudioFrame.from_ndarray(sound.astype(np.float32), format="flt", layout="mono")
-    frame.sample_rate = 48000
+    frame.sample_rate, frame.pts = 48000, 48000 * start_s
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate=48000, layout="mono", options=options)
         container.mux([*stream.encode(frame), *stream.encode()])
@@ -32,6 +32,8 @@ def test_what_browsers_cannot_play_or_seek_exactly_is_refused(tmp_path):
         probe(encode(tmp_path / "a.m4a", "alac"))
     with pytest.raises(InputError, match="variable bit rate"):
         probe(encode(tmp_path / "a.mp3", "libmp3lame", abr="1", b="96k"))
+    with pytest.raises(InputError, match=r"starts at (5|4\.9\d*) s"):
+        probe(encode(tmp_path / "late.m4a", "aac", start_s=5))
     (tmp_path / "a.mp4").write_text("ffconcat version 1.0\nfile a.m4a\n")
     with pytest.raises(InputError, match="cannot be read as audio or video"):
         probe(tmp_path / "a.mp4")
@@ -43,8 +45,29 @@ def test_a_folder_gives_its_media_without_hidden_files_or_the_practice_clip(tmp_
     for name in ("b.wav", "a [1].MP4", "._b.wav", "notes.txt", "try.wav"):
         (folder / "m" / name).touch()
     for pattern in ("m", "m/*"):
-        assert [file.name for file in find(folder, pattern, [folder / "m/try.wav"])] == ["a [1].MP4", "b.wav"]
-    assert find(folder, "m/a [1].MP4") == [folder / "m/a [1].MP4"]
+        assert [file.name for file in find(folder, pattern, [folder / "m/../m/try.wav"])[0]] == [
+            "a [1].MP4",
+            "b.wav",
+        ]
+    assert find(folder, "m/a [1].MP4") == ([folder / "m/a [1].MP4"], [])
+
+
+@pytest.mark.parametrize("pattern", ["m [2]/**/*.wav", "~/m [2]/**/*.wav", "m*/**"])
+def test_two_stars_reach_every_depth(tmp_path, monkeypatch, pattern):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    files = [tmp_path / "m [2]" / name for name in ("a.wav", "one/b.wav", "one/two/c.wav")]
+    files[-1].parent.mkdir(parents=True)
+    for file in files:
+        file.touch()
+    assert find(tmp_path, pattern) == (files, [])
+
+
+def test_a_recording_that_browsers_do_not_play_is_named_unless_it_was_converted(tmp_path):
+    for name in ("a.mkv", "a.mp4", "b.AVI"):
+        (tmp_path / name).touch()
+    files, (note,) = find(tmp_path, ".")
+    assert files == [tmp_path / "a.mp4"]
+    assert "do not play them: 'b.AVI'. Convert" in note
 
 
 def test_the_calibration_bar_shows_the_truth_at_the_truths_own_time(tmp_path):

@@ -54,6 +54,19 @@ def test_names_that_look_like_other_values_stay_text(tmp_path, encoding):
             "line 5: tools.feeltrace.dimensions must list at most 2",
         ),
         (f"{START}tools:\n  feeltrace:\n    dimensions: {{name: a, hihg: b}}", "Did you mean 'high'"),
+        (
+            f"{START}tools:\n  feeltrace:\n    dimensions: arousal, valence",
+            "line 5: tools.feeltrace.dimensions",
+        ),
+        (f"{START}tools:\n  feeltrace:\n    dimensions: 2", "a list in brackets"),
+        (
+            f"{START}tools: likert\nfarewell: Your code is #C7K2",
+            "line 4: this is not valid YAML: text with a #",
+        ),
+        (f"{START}tools: likert\ninstructions: Note: be quick", "Put quotes around text that holds a colon"),
+        (f"{START}tools:\n\tlikert:", "Indent with spaces"),
+        ("raters: 2\ntools: likert\nclips: *.wav", "Put quotes around a pattern"),
+        ("raters: 2\ntools: likert\nclips: ~no-such-user/a.wav", "names no media file"),
         (f"{START}tools: [comparisons]", "tools.comparisons.dimensions is missing"),
         (f"{START}tools:\n  - likert: {{}}", "without a dash"),
         (f"{START}tools:\n  likert: yes", "tools.likert must hold settings"),
@@ -82,6 +95,11 @@ def test_a_mistake_gets_one_line_that_names_it(tmp_path, capsys, text, message):
     assert main(["annotate", str(tmp_path / "study.yaml"), "--port", "-1"]) == 2
     (line,) = capsys.readouterr().err.split("\r")[-1].splitlines()  # after any progress bar
     assert message in line
+
+
+def test_a_comment_may_follow_a_text(tmp_path):
+    plan = plan_of(tmp_path, f"{START}tools: likert #x\ntitle: Faces # pilot\nfarewell: 'Code #C7K2' #x")
+    assert (plan.title, plan.farewell) == ("Faces", "Code #C7K2")
 
 
 def test_text_in_an_old_encoding_is_not_guessed_at(tmp_path):

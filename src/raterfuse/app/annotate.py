@@ -13,6 +13,7 @@ from threading import Thread
 from typing import TYPE_CHECKING
 
 from raterfuse.errors import require
+from raterfuse.formats.account import plural, some
 
 if TYPE_CHECKING:
     from raterfuse.studio.protocol import Study
@@ -79,7 +80,13 @@ def _announce(study: "Study", address: str, loopback: bool) -> None:
 
     raters = study.plan.raters[:_LISTED_LINKS]
     width = max(map(len, raters))
-    lines = [f"{study.plan.title}: ratings are kept in {study.store}", *study.notes, ""]
+    lines = [f"{study.plan.title}: ratings are kept in {study.store}"]
+    for name, tool in study.plan.tools.items():
+        clips = [step.clip for step in study.steps[name] if step.role == "rating"]
+        lines.append(
+            f"  {name}: {' and '.join(tool.names)} of {plural(len(clips), 'clip')}, {some(clips, 3)}"
+        )
+    lines += [*study.notes, ""]
     lines += ["Your page (keep this link to yourself):", f"  {study.link(address, RESEARCHER)}", "Raters:"]
     lines += [f"  {rater:<{width}}  {study.link(address, rater)}" for rater in raters]
     if more := len(study.plan.raters) - len(raters):

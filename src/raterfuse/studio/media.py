@@ -1,5 +1,6 @@
 """Finding a study's media files, and checking that browsers can play them and keep their time."""
 
+import os
 from collections.abc import Collection
 from dataclasses import dataclass
 from glob import glob
@@ -9,6 +10,7 @@ import av
 from av.container import InputContainer
 
 from raterfuse.errors import InputError, require
+from raterfuse.formats.account import some
 
 CONTENT_TYPES = {
     ".mp4": "video/mp4",
@@ -24,6 +26,21 @@ CONTENT_TYPES = {
 }
 LONGEST_S = 24 * 3600
 
+_UNPLAYABLE = {
+    ".aac",
+    ".aif",
+    ".aiff",
+    ".avi",
+    ".flv",
+    ".mkv",
+    ".mpeg",
+    ".mpg",
+    ".mts",
+    ".ogv",
+    ".wma",
+    ".wmv",
+}
+_LATEST_START_S = 0.1  # an encoder's own delay is less
 _CONTAINERS = "mov,matroska,wav,flac,mp3,ogg"  # no playlists, which could name other files or hosts
 _PCM = {"pcm_u8", "pcm_s16le", "pcm_s24le", "pcm_s32le", "pcm_f32le"}
 _CODECS = {"h264", "vp8", "vp9", "av1", "aac", "mp3", "opus", "vorbis", "flac", *_PCM}
@@ -47,22 +64,31 @@ def stamp_of(path: Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ino}"
 
 
-def find(folder: Path, pattern: str, but: Collection[Path] = ()) -> list[Path]:
-    """The file that `pattern` names, or the media in that folder or matching it, apart from `but`."""
-    path = folder / Path(pattern).expanduser()
+def below(folder: Path, name: str) -> Path:
+    """A path as the study file gives it."""
+    return folder / os.path.expanduser(name)  # noqa: PTH111 (never raises)
+
+
+def find(folder: Path, pattern: str, but: Collection[Path] = ()) -> tuple[list[Path], list[str]]:
+    """The file that `pattern` names, or the media in that folder or matching it, apart from `but`.
+
+    With them comes a note if recordings were passed over that browsers do not play, and that have no copy.
+    """
+    path = below(folder, pattern)
     if path.is_file():
-        return [path]
-    matches = path.iterdir() if path.is_dir() else (folder / m for m in glob(pattern, root_dir=folder))  # noqa: PTH207
-    files = [
-        file
-        for file in sorted(matches)
-        if file.suffix.lower() in CONTENT_TYPES and not file.name.startswith(".") and file not in but
-    ]
-    require(
-        files,
-        f"{pattern!r} names no media file ({' '.join(CONTENT_TYPES)}). Paths start from {folder.resolve()}.",
-    )
-    return files
+        return [path], []
+    # A folder that exists is no pattern, whatever brackets its name has.
+    home = next(place for place in (path, *path.parents) if place.is_dir())
+    rest = "*" if home == path else str(path.relative_to(home))
+    matches = sorted(home / name for name in glob(rest, root_dir=home, recursive=True))  # noqa: PTH207
+    playable = [file for file in matches if file.suffix.lower() in CONTENT_TYPES]
+    stems, left_out = {file.stem for file in playable}, {file.resolve() for file in but}
+    passed = [file.name for file in matches if file.suffix.lower() in _UNPLAYABLE and file.stem not in stems]
+    notes = [f"Left out, as browsers do not play them: {some(passed)}. {_CONVERT}"] * bool(passed)
+    files = [file for file in playable if file.resolve() not in left_out]
+    reason = notes[0] if notes else f"Paths start from {folder.resolve()}."
+    require(files, f"{pattern!r} names no media file ({' '.join(CONTENT_TYPES)}). {reason}")
+    return files, notes
 
 
 def probe(path: Path) -> Media:
@@ -79,6 +105,11 @@ def probe(path: Path) -> Media:
             require(container.duration, f"{path} states no length, so it cannot be seeked. {_CONVERT}")
             duration_s = (container.duration or 0) / av.time_base
             require(1 <= duration_s <= LONGEST_S, f"{path} lasts {duration_s:g} s; use 1 s to 24 hours.")
+            start_s = (container.start_time or 0) / av.time_base
+            require(
+                start_s <= _LATEST_START_S,
+                f"The clock of {path} starts at {start_s:g} s, so its ratings would be that late. {_CONVERT}",
+            )
             require(
                 not _variable_mp3(container),
                 f"{path} has a variable bit rate, and browsers lose the time when they seek in such an MP3. "

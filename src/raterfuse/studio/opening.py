@@ -21,7 +21,7 @@ from raterfuse.datasets.study.tools import Tool, is_plain
 from raterfuse.errors import InputError, require
 from raterfuse.formats.cache import digest
 from raterfuse.studio import generated
-from raterfuse.studio.media import Media, find, probe, stamp_of
+from raterfuse.studio.media import Media, below, find, probe, stamp_of
 from raterfuse.studio.plan import Plan, read_plan
 from raterfuse.studio.protocol import RESEARCHER, Step, Study
 
@@ -33,7 +33,7 @@ Files = dict[str, tuple[Path, str | None]]  # for each clip, its file and its pa
 def open_study(path: Path) -> Iterator[Study]:
     """The study, for this process alone. If anything is wrong with it, its store stays as it was."""
     plan = read_plan(path)
-    files, clips_of = _find_clips(plan, path)
+    files, clips_of, passed_over = _find_clips(plan, path)
     database = store.store_of(path)
     try:
         lock = FileLock(path.with_name(f".{path.stem}.lock")).acquire(timeout=0)
@@ -51,12 +51,16 @@ def open_study(path: Path) -> Iterator[Study]:
             }
             tokens = _register_links(db, [RESEARCHER, *plan.raters])
             notes = _no_longer_listed(db, rater=set(plan.raters), tool=set(plan.tools), clip=set(clips))
-        yield Study(plan, database, tokens, steps, notes)
+        if plan.calibration and not any(tool.gives_traces for tool in plan.tools.values()):
+            notes += ("`calibration` has no effect: only FeelTrace and Likert have a calibration clip.",)
+        yield Study(plan, database, tokens, steps, (*dict.fromkeys(passed_over), *notes))
 
 
-def _find_clips(plan: Plan, path: Path) -> tuple[Files, dict[str, list[str]]]:
-    folder, files = path.parent, Files()
-    practice = {folder / name for name in (plan.practice, *(t.practice for t in plan.tools.values())) if name}
+def _find_clips(plan: Plan, path: Path) -> tuple[Files, dict[str, list[str]], list[str]]:
+    """The files, each tool's clips, and notes on what was passed over."""
+    folder, files, passed_over = path.parent, Files(), []
+    practice_names = plan.practice, *(tool.practice for tool in plan.tools.values())
+    practice = {below(folder, name) for name in practice_names if name}
     for file in practice:
         require(file.is_file(), f"{path}: the practice clip {file} is not a file.")
     clips_of: dict[str, list[str]] = {}
@@ -64,9 +68,10 @@ def _find_clips(plan: Plan, path: Path) -> tuple[Files, dict[str, list[str]]]:
         names = []
         for source in settings.clips or plan.clips:
             try:
-                found = find(folder, source.file, but=practice)
+                found, notes = find(folder, source.file, but=practice)
             except InputError as error:
                 raise InputError(f"{path}: {error}") from None
+            passed_over += notes
             one = len(found) == 1 or source.name is None
             require(one, f"{path}: {source.file!r} matches {len(found)} files, which cannot share a `name`.")
             for file in found:
@@ -82,7 +87,7 @@ def _find_clips(plan: Plan, path: Path) -> tuple[Files, dict[str, list[str]]]:
                 names.append(name)
         require(names, f"{path}: the tool {tool!r} has no clips. List media files under `clips:`.")
         clips_of[tool] = list(dict.fromkeys(names))
-    return files, clips_of
+    return files, clips_of, passed_over
 
 
 def _in_use(db: sqlite3.Connection, column: str) -> set[str]:
@@ -114,7 +119,7 @@ def _register_tools(db: sqlite3.Connection, plan: Plan, path: Path) -> None:
 def _register_clips(db: sqlite3.Connection, files: Files, path: Path) -> dict[str, Media]:
     stored, in_use = {row["name"]: row for row in db.execute("SELECT * FROM clips")}, _in_use(db, "clip")
     clips = {}
-    for name in tqdm(files, desc="Checking the media", unit="clip", leave=False, delay=1):
+    for name in tqdm(files, desc="Checking the media", unit="clip", leave=False, delay=1, disable=None):
         (file, participant), before = files[name], stored.get(name)
         if before and before["stamp"] == stamp_of(file):
             kinds = bool(before["has_video"]), bool(before["has_audio"])
@@ -142,7 +147,7 @@ def _steps(
     video = any(media.has_video for media in clips.values())
     suffix = ".webm" if video else ".wav"
     if own := tool.practice or plan.practice:
-        practice = folder / own
+        practice = below(folder, own)
     else:
         duration_s = max(_PRACTICE_S, round(4 * tool.excerpt_s))
         write = partial(

@@ -1,5 +1,6 @@
 """STUDY.yaml, read and checked."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, get_args
 
@@ -17,6 +18,12 @@ _BELONGS_TO = {
     "listen_first": "likert",
     "excerpt_s": "comparisons",
     "count": "comparisons",
+}
+_TEXTS = ("title", "instructions", "farewell")
+_REMEDIES = {  # by the words of PyYAML's complaint
+    "alias": "Put quotes around a pattern that starts with *.",
+    "mapping values": "Put quotes around text that holds a colon, and check the indentation.",
+    r"'\t'": "Indent with spaces.",
 }
 
 
@@ -49,6 +56,14 @@ class ToolPlan(Tool):
             for setting, kind in _BELONGS_TO.items():
                 fits = setting not in given or given["kind"] == kind
                 require(fits, f"`{setting}` is a setting of {kind}, not of {given['kind']}; remove it")
+        return given
+
+    @field_validator("dimensions", mode="before")
+    @classmethod
+    def _one_name(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            several = "," in given or given.isdecimal()
+            require(not several, "give one name, or a list in brackets such as [arousal, valence]")
         return given
 
     @property
@@ -109,10 +124,14 @@ class _Loader(yaml.BaseLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         mapping = super().construct_mapping(node, deep)
         seen = set()
-        for key, _ in node.value:
+        for key, value in node.value:
             if key.value in seen:
                 raise yaml.MarkedYAMLError(problem=f"{key.value!r} is set twice", problem_mark=key.start_mark)
             seen.add(key.value)
+            # A completion code such as #C7K2 would be dropped as a comment.
+            end, bare = value.end_mark, isinstance(value, yaml.ScalarNode) and not value.style
+            if key.value in _TEXTS and bare and re.match(r" +#\S", end.buffer[end.pointer :]):
+                raise yaml.MarkedYAMLError(problem="text with a # in it needs quotes", problem_mark=end)
         return mapping
 
 
@@ -126,7 +145,9 @@ def read_plan(path: Path) -> Plan:
         given = loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path}, line {line}: this is not valid YAML: {error.problem}.") from None
+        complaint = f"{error.context} {error.problem}"
+        remedy = next((f" {text}" for sign, text in _REMEDIES.items() if sign in complaint), "")
+        raise InputError(f"{path}, line {line}: this is not valid YAML: {error.problem}.{remedy}") from None
     except yaml.YAMLError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
     except RecursionError:

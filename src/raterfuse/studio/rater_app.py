@@ -1,7 +1,9 @@
 """What a rater's link leads to: their steps, the media, and a place to send events."""
 
 import json
+import logging
 import sqlite3
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import FastAPI, HTTPException, Request
@@ -35,6 +37,7 @@ class _Batch(Record):
 def rater_app(study: Study, ledger: Ledger, memory: Memory) -> FastAPI:
     app = page_app("rater")
     media = {step.key: step.media for steps in study.steps.values() for step in steps}
+    changed: set[Path] = set()
 
     def steps_and_tasks(rater: str) -> list[tuple[Step, sqlite3.Row | None]]:
         tasks = ledger.tasks_of(rater)
@@ -110,6 +113,11 @@ def rater_app(study: Study, ledger: Ledger, memory: Memory) -> FastAPI:
             raise HTTPException(404)
         path = media[key].path
         if not path.is_file() or stamp_of(path) != media[key].stamp:
+            if path not in changed:  # the page asks again every second
+                changed.add(path)
+                logging.getLogger(__name__).error(
+                    "%s has changed, and is held back. Restart the server.", path
+                )
             raise HTTPException(409, "This file has changed since the server started. Restart it.")
         return FileResponse(path, media_type=CONTENT_TYPES[path.suffix.lower()])
 

@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -83,6 +84,8 @@ def test_a_missing_foreign_or_newer_store_is_refused(tmp_path):
     store = tmp_path / "study.sqlite"
     with pytest.raises(InputError, match="does not exist"):
         load(root=study)
+    with pytest.raises(InputError, match="is a folder"):
+        load(root=Path())
     store.write_text("a page of notes" * 20)
     with pytest.raises(InputError, match="cannot be opened"):
         load(root=study)

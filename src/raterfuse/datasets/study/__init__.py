@@ -122,6 +122,8 @@ def _account(collected: Collected, tool: str, dimension: str, dataset: Dataset) 
     corpus = dataset.corpus
     size = f"{plural(len(corpus), 'clip')}, {plural(len(panel(corpus)), 'rater')}"
     lines = [f"Read {dimension!r} from the tool {tool!r}: {size}."]
+    if collected.tools[tool].kind == "comparisons":
+        lines.append("These are comparisons without a trace, which only fusion=triplet can fuse.")
     if unfinished := sum(not task["done"] for task in collected.tasks(tool)):
         lines.append(f"Ratings that are unfinished, and count as far as they got: {unfinished}.")
     for kind, what in (("affectrank", "changes"), ("comparisons", "comparisons")):

@@ -49,6 +49,7 @@ PRAGMA journal_mode = WAL;
 
 
 def store_of(study: Path) -> Path:
+    require(not study.is_dir(), f"{study} is a folder. Name the study's YAML file.")
     return study.with_suffix(".sqlite")
 
 

@@ -15,11 +15,11 @@ export async function request(method, path, body) {
   }
 }
 
-/** The server's answer, however many tries it takes. `onTry` hears whether each one got through. */
+/** The server's answer, however many tries it takes. `onTry` hears the status of each. */
 export async function ask(method, path, onTry) {
   for (;;) {
     const { status, answer } = await request(method, path);
-    onTry(status === 200);
+    onTry(status);
     if (status === 200) return answer;
     await sleep(RETRY_MS);
   }

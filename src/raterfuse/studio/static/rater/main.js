@@ -28,7 +28,7 @@ async function afterSaving(method, path) {
   openTake = null;
   turnTo(() => el("p", { class: "waiting muted" }, "One moment…"));
   await outbox.emptied();
-  return ask(method, path, (reached) => outbox.noteContact(reached));
+  return ask(method, path, (status) => outbox.noteContact(status));
 }
 
 async function showOverview(notice) {

@@ -6,12 +6,13 @@ import { RETRY_MS, request, sleep } from "./api.js";
 const EVENTS = "api/events";
 const GAP_MS = 40; // between requests; the events of that time travel together
 const MOST_AT_ONCE = 500;
-const UNFIT = 422;
+const [NO_SUCH_LINK, UNFIT] = [404, 422];
 // A part of the link keeps apart the raters who share a browser, without leaving the link behind.
 const PREFIX = `raterfuse-1/${location.pathname.split("/").at(-2).slice(0, 8)}/`;
 
 export class Outbox {
   reachable = true;
+  unknown = false; // true while the server does not know this link
   durable = true; // false if the browser would not store an event
   refused = false; // true if the server would not accept some; those stay in storage
   lastEventAt = -Infinity;
@@ -56,8 +57,8 @@ export class Outbox {
     await this.#sending;
   }
 
-  noteContact(reached) {
-    this.reachable = reached;
+  noteContact(status, reachable = status === 200) {
+    [this.reachable, this.unknown] = [reachable, status === NO_SUCH_LINK];
   }
 
   #enqueue(take, event) {
@@ -79,7 +80,7 @@ export class Outbox {
   async #sendSome(take, queue) {
     const events = queue.slice(0, MOST_AT_ONCE);
     const { status, answer } = await request("POST", EVENTS, JSON.stringify({ take, events }));
-    this.reachable = answer?.saved === events.length || status === UNFIT;
+    this.noteContact(status, answer?.saved === events.length || status === UNFIT);
     if (!this.reachable) return;
     if (status === UNFIT) {
       this.refused = true;

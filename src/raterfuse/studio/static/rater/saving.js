@@ -19,8 +19,9 @@ function stateOf(outbox) {
   return outbox.waiting || performance.now() - outbox.lastEventAt < CALM_MS ? "saving" : "saved";
 }
 
-function advice(state, durable) {
+function advice(state, { durable, unknown }) {
   const lost = "The study's server is not answering.";
+  if (unknown) return "The server no longer knows your link. Please stop, and tell the researcher.";
   if (state === "refused") return "The server did not accept some of your work. Please tell the researcher.";
   if (state === "offline") return `${lost} Your work so far is saved. This page keeps trying.`;
   if (state !== "unsaved") return "";
@@ -32,7 +33,7 @@ export function showSaving(outbox, badge, banner) {
   setInterval(() => {
     const state = (badge.dataset.state = stateOf(outbox));
     say(badge, BADGES[state]);
-    say(banner, advice(state, outbox.durable));
+    say(banner, advice(state, outbox));
     banner.hidden = !banner.textContent;
   }, 100);
   addEventListener("beforeunload", (event) => {

@@ -27,7 +27,8 @@ export function taskPage(step, record, onDone, signal) {
   const screen = el("div", { class: "screen" }, player.media, !step.has_video && speaker(), tool.cover, overlay);
 
   function goOn() {
-    const { advance } = tool.state();
+    const { done, advance } = tool.state();
+    if (!done) return; // the second half of a double click can come before the button is disabled
     if (advance) return advance();
     player.pause();
     record("done", player.time);

@@ -26,13 +26,14 @@ export function partName(tool) {
 
 /** One sentence for each dimension, saying which way it runs. */
 export function axes(tool) {
-  if (tool.kind === "likert" || tool.kind === "comparisons") return [];
+  const unplaced = { likert: [" at 1", ` at ${tool.levels.length}`], comparisons: ["", ""] }[tool.kind];
   return tool.dimensions.map(({ name, low, high }, index) => {
+    if (unplaced && low === "low" && high === "high") return null; // it would say nothing
     const meaning = MEANINGS[name.toLowerCase()];
-    const [from, to] = index ? ["on the left", "on the right"] : ["at the bottom", "at the top"];
+    const [from, to] = unplaced ?? (index ? [" on the left", " on the right"] : [" at the bottom", " at the top"]);
     return el("p", {},
       el("strong", {}, capital(name)), meaning ? ` is ${meaning}. It runs` : " runs",
-      " from ", el("em", {}, low), ` ${from} to `, el("em", {}, high), ` ${to}.`);
+      " from ", el("em", {}, low), `${from} to `, el("em", {}, high), `${to}.`);
   });
 }
 

@@ -1,6 +1,6 @@
 // AffectRank: the rater marks the direction of each change, and nothing in between.
 
-import { el, show, svg } from "../../common/dom.js";
+import { el, say, show, svg } from "../../common/dom.js";
 import { capital, plural } from "../../common/format.js";
 import { Pass } from "../pass.js";
 import { transport } from "../transport.js";
@@ -37,6 +37,13 @@ export function affectrank(task) {
     spoke.node = drawSpoke(up, right, dimensions.length === 2 && shown, nameOf(dimensions, up, right), press);
     return spoke;
   });
+  // Keys count by their place, where a French or German keyboard has other letters. Not every browser tells.
+  navigator.keyboard?.getLayoutMap().then((letters) => {
+    for (const { node, codes } of spokes) {
+      const [label, letter] = [node.querySelector(".key"), letters.get(codes[0])];
+      if (label && letter) say(label, letter.toUpperCase());
+    }
+  }, () => {});
 
   function undo() {
     const mark = marks.before(player.time);

@@ -43,13 +43,20 @@ export function feeltrace(task) {
   });
 
   if (bounded) {
-    pad.node.addEventListener("pointermove", (event) => player.playing && moveTo(pad.valueAt(event), event));
+    // A quick hand overshoots the pad. So a pointer that has the dot is followed beyond it, until playback stops.
+    let held = false;
+    player.on("stop", () => (held = false));
+    addEventListener("pointermove", (event) => {
+      held = player.playing && (held || pad.node.contains(event.target));
+      if (held) moveTo(pad.valueAt(event), event);
+    }, { signal: task.signal });
     pad.node.addEventListener("pointerdown", (event) => {
       if (event.button) return;
       if (player.playing) return event.pointerType === "mouse" && player.pause();
       if (player.isEnd(player.time)) return;
       moveTo(pad.valueAt(event), event);
       player.play();
+      held = true;
     });
   } else {
     addEventListener("wheel", (event) => {

@@ -20,7 +20,7 @@ export function timeline({ step, player, onKey }, marks, editable) {
     svg("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none", onpointerdown: (event) => player.seek(under(event)[0]) },
       svg("path", { class: "axis", d: levels.map((level) => `M0 ${down(level)}H100`).join("") }), line, playhead),
     points);
-  const remove = el("button", { onclick: removeSelected }, "Remove the selected point");
+  const remove = el("button", { onclick: removeSelected }, "Remove this point");
   let selected = null;
   let dragged = null; // where the selected point is while it is being dragged
   let drawn = -1;
