@@ -26,7 +26,7 @@ def encoded(path, codec, rate_hz, seconds=3):
         ("wav", "pcm_s24le", 96000),
         ("flac", "flac", 22050),
         ("ogg", "libopus", 48000),
-        ("mp3", "libmp3lame", 44100),
+        ("mp3", "libmp3lame", 48000),  # PyAV's MP3 encoder fails at 44.1 kHz; its decoder does not
         ("m4a", "aac", 44100),
         ("mkv", "flac", 8000),
     ],
@@ -50,7 +50,7 @@ def test_sound_in_the_second_channel_alone_is_heard(tmp_path):
     ("suffix", "codec"), [("wav", "pcm_s16le"), ("flac", "flac"), ("m4a", "aac"), ("mp3", "libmp3lame")]
 )
 def test_a_cut_off_recording_is_refused(suffix, codec, tmp_path):
-    path = encoded(tmp_path / f"a.{suffix}", codec, 44100)
+    path = encoded(tmp_path / f"a.{suffix}", codec, 48000)
     put(path, path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(InputError, match=rf"a\.{suffix} is (cut off|damaged)"):
         decode(path)
@@ -61,3 +61,10 @@ def test_a_file_that_is_not_sound_is_refused_and_opens_no_other(content, tmp_pat
     tone(tmp_path / "b.wav", 1)
     with pytest.raises(InputError, match=r"a\.wav is damaged or is not audio"):
         decode(put(tmp_path / "a.wav", content))
+
+
+def test_a_title_that_is_not_utf_8_does_not_stop_the_sound(tmp_path):
+    path = encoded(tmp_path / "a.wav", "pcm_s16le", 16000)
+    assert b"Lavf" in (content := path.read_bytes())
+    put(path, content.replace(b"Lavf", b"caf\xe9"))
+    assert len(decode(path)) == 3 * 16000

@@ -84,7 +84,7 @@ def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
     if start[:4] == b"RIFF" and size + 1024 < stated < 0x7FFF0000:
         raise InputError(f"{path} is cut off after {size} of its {stated + 8} bytes. {_REMEDY}")
     try:
-        with av.open(str(path.absolute()), options=_OPTIONS, metadata_errors="replace") as container:
+        with av.open(str(path.absolute()), options=_OPTIONS) as container:
             require(container.streams.audio, f"{path} has no sound track; give a file that has one.")
             yield container, container.streams.audio[0]
     except InputError:

@@ -49,11 +49,11 @@ def write_video(path: Path, pictures: Iterable[Picture], rate_hz: int = FRAME_HZ
         options = {"deadline": "realtime", "cpu-used": "8", "b": "500k", "g": str(rate_hz)}
         stream = container.add_stream("libvpx", rate=rate_hz, options=options)
         assert isinstance(stream, av.VideoStream)
-        stream.thread_count = 1  # libvpx's threads spin, and on a busy machine take many times as long
+        stream.cctx.thread_count = 1  # libvpx's threads spin, and on a busy machine take many times as long
         for number, picture in enumerate(pictures):
             if not number:
-                stream.height, stream.width = picture.shape[:2]
-            frame = av.VideoFrame.from_ndarray((picture, _PALETTE), format="pal8")  # type: ignore[arg-type]
+                stream.cctx.height, stream.cctx.width = picture.shape[:2]
+            frame = av.VideoFrame.from_ndarray((picture, _PALETTE), format="pal8")
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
 
