@@ -65,6 +65,5 @@ def test_a_file_that_is_not_sound_is_refused_and_opens_no_other(content, tmp_pat
 
 def test_a_title_that_is_not_utf_8_does_not_stop_the_sound(tmp_path):
     path = encoded(tmp_path / "a.wav", "pcm_s16le", 16000)
-    assert b"Lavf" in (content := path.read_bytes())
-    put(path, content.replace(b"Lavf", b"caf\xe9"))
-    assert len(decode(path)) == 3 * 16000
+    put(path, path.read_bytes().replace(b"Lavf", b"caf\xe9"))
+    assert b"caf\xe9" in path.read_bytes() and len(decode(path)) == 3 * 16000
