@@ -79,6 +79,7 @@ def test_values_are_typed_except_the_datas_names():
         (["data.rate_hz=fast"], "data.rate_hz cannot be 'fast'"),
         (["rate_hz=1"], "Did you mean 'data.rate_hz'"),
         (["ratings"], "put a path with spaces in quotes"),
+        ([f"{FOLDER}/intro.csv"], "is a second file"),
         (["fusion=lagged_mean"], "no audio"),
         (["--raters", "none.json"], "none.json is not a file"),
         (["--raters", "none.json", "fusion=em"], "bring their own method"),
@@ -150,6 +151,12 @@ def test_inputs_and_other_peoples_files_are_never_replaced():
 def test_results_inside_the_ratings_folder_are_not_read_as_ratings():
     for _ in range(2):
         assert fuse("fusion=mean", out=f"{FOLDER}/results") == 0
+    assert list(rf.read(FOLDER)) == ["intro", "outro"]
+
+
+def test_results_that_lie_right_among_the_ratings_are_not_read_as_ratings():
+    assert main(["check", f"{FOLDER}/intro.csv", "--out", FOLDER, "check.draws=19"]) == 0
+    assert fuse("fusion=mean", "--muse", path=f"{FOLDER}/intro.csv", out=FOLDER) == 0
     assert list(rf.read(FOLDER)) == ["intro", "outro"]
 
 

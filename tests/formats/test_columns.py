@@ -44,6 +44,26 @@ def test_raters_whose_names_suggest_an_extra_stay_raters(names, tmp_path):
     assert (clip.raters, clip.values.tolist()) == (names, VALUES.tolist())
 
 
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"a": ROWS, "b": 2 * ROWS + ROWS % 2},
+        {"L": VALUES[0] - 0.5, "M": VALUES[0], "N": VALUES[0] + 0.5},
+        {"expert one": VALUES[0], "expert two": VALUES[1], "novice one": VALUES[2], "novice two": VALUES[0]},
+    ],
+)
+def test_raters_who_follow_a_rule_or_come_in_groups_stay_raters(columns, tmp_path):
+    path = put(tmp_path / "a.csv", pd.DataFrame({"time": ROWS, **columns}))
+    assert rf.read(path)["a"].raters == tuple(columns)
+
+
+def test_a_name_to_ignore_that_nothing_has_is_reported(tmp_path, capsys):
+    for name, table in WIDE.items():
+        put(tmp_path / name, table)
+    assert rf.read(tmp_path, ignore=["Intro", "ANA", "bne"])["outro"].raters == RATERS[1:]
+    assert "In data.ignore, but not in the files: 'bne'." in capsys.readouterr().err
+
+
 def test_a_summary_can_be_asked_for_by_name(tmp_path):
     path = put(tmp_path / "a.csv", wide(VALUES).assign(Gold=2, M=VALUES.mean(0)))
     assert rf.read(path, raters=["ana", "gold", "M"])["a"].raters == ("ana", "Gold", "M")

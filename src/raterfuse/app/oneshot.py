@@ -60,6 +60,8 @@ def parse(overrides: Sequence[str], groups: Sequence[str]) -> tuple[str | None, 
     lists = {name for name, hint in get_type_hints(files.Files).items() if "tuple" in str(hint)}
     for override in overrides:
         name, equals, text = override.lstrip("+").partition("=")
+        another = not equals and len(override) < 250 and Path(override).is_file()
+        require(not another, f"{override!r} is a second file. Give the folder that holds them all.")
         require(
             equals, f"{override!r} is no setting. Write name=value, and put a path with spaces in quotes."
         )

@@ -14,6 +14,7 @@ from raterfuse.dataset import Dataset
 from raterfuse.errors import require
 from raterfuse.formats import beside, folder
 from raterfuse.formats.account import Account
+from raterfuse.formats.cells import folded
 from raterfuse.formats.options import Options
 from raterfuse.formats.reading import read_traces, summary, to_corpus
 from raterfuse.formats.sidecar import Sidecar, read_comparisons, read_sidecar
@@ -104,6 +105,8 @@ def dataset(files: Files, *, signals: bool = True) -> Dataset:
     other_changes: dict[str, Ratings] = {}
     if found.ratings:
         corpus = to_corpus(read_traces(found.ratings, found.home, files, account), found.name, files, account)
+    unmet = (name for name in files.ignore if folded(name) not in found.ignored | account.ignored)
+    account.name("In data.ignore, but not in the files", *unmet)
     if path := paths.get("changes"):
         rate_hz = next((clip.rate_hz for clip in corpus.values()), files.rate_hz)
         changes, other_changes = beside.changes(path, replace(plain, rate_hz=rate_hz), account)

@@ -12,6 +12,7 @@ T = TypeVar("T")
 class Account:
     """Gathers remarks from many files, so that each kind makes one line."""
 
+    ignored: set[str] = field(default_factory=set)  # the names of `data.ignore` that were met, folded
     _notes: dict[str, None] = field(default_factory=dict)
     _names: dict[str, dict[str, None]] = field(default_factory=dict)
     _counts: Counter[str] = field(default_factory=Counter)

@@ -80,7 +80,7 @@ def read_body(
     with suppress(pa.ArrowInvalid):
         body = parse([pa.string()] * width, handle) if body is None else body
     if uneven:
-        damaged = _damaged(uneven, len(uneven) + len(skipped) + len(body), data) if body else uneven
+        damaged = _damaged(uneven, skipped, len(body), data) if body else uneven
         if damaged:
             raise _uneven_line(path, data, start, damaged[0], width)
         ends = {row.text.encode(): separator.encode() * (width - row.actual_columns) for row in uneven}
@@ -95,9 +95,11 @@ def read_body(
     return [_empty_as_null(column) for column in body.unify_dictionaries().columns], lines
 
 
-def _damaged(short: Sequence[Any], rows: int, data: bytes) -> list[Any]:
+def _damaged(short: Sequence[Any], skipped: Sequence[int], full: int, data: bytes) -> list[Any]:
     """Of the `short` lines, those that are neither a rater who stopped nor a remark below the table."""
-    ended = data[-1:] in b"\r\n"
+    rows, ended = len(short) + len(skipped) + full, data[-1:] in b"\r\n"
+    others = {*(row.number for row in short), *(index + 1 for index in skipped)}
+    last_full = next(number for number in range(rows, 0, -1) if number not in others)
 
     def is_remark(row: Any) -> bool:
         whole = ended or row.number < rows or " " in row.text
@@ -106,7 +108,7 @@ def _damaged(short: Sequence[Any], rows: int, data: bytes) -> list[Any]:
     damaged = []
     for _, group in groupby(enumerate(short), lambda pair: pair[1].number - pair[0]):
         run = [row for _, row in group]
-        closing = run[-1].number > rows - _RUN
+        closing = run[0].number > last_full
         if len(run) < (2 if closing else _RUN):
             damaged += [row for row in run if not (closing and is_remark(row))]
         elif run[-1].number == rows and not ended and run[-1].actual_columns < run[-2].actual_columns:

@@ -110,9 +110,9 @@ def fit_grid(times: Array) -> Grid | None:
     usual = np.partition(gaps, len(gaps) // 3)[len(gaps) // 3]
     counts = np.rint(gaps / gaps[gaps < 1.5 * usual].mean())
     rounding = 0.0
-    if len(times) >= _FEW and counts.max() == 2 and round(usual, 6) in _ROUNDED_S:
+    if len(times) >= 3 * _FEW and counts.max() == 2 and round(usual, 6) in _ROUNDED_S:
         drift = times - np.linspace(times[0], times[-1], len(times))
-        if np.ptp(drift) < 1.5 * usual and np.mean(counts == 2) > 0.1:
+        if np.ptp(drift) < 1.5 * usual and np.mean(counts == 2) > 0.3:
             counts, rounding = np.ones(len(gaps)), usual
     if counts.min() < 1 or counts.sum() > 1e9:
         return None

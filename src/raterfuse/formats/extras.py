@@ -1,7 +1,9 @@
 """Numbers that stand beside ratings and are none: summaries, counters and bookkeeping."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +16,21 @@ from raterfuse.formats.traces import Trace
 from raterfuse.ratings import Array
 
 _BESIDE_A_MEAN = {"sd", "var", "sem", "se", "ci", "n", "sum"}  # and otherwise someone's initials
-_SHORT = {*_BESIDE_A_MEAN, "m", "mw", "md", "mdn", "min", "max", "all", "media"}  # told by their content
+_SD, _VARIANCE = partial(np.nanstd, ddof=1), partial(np.nanvar, ddof=1)
+_SHORT: dict[str, tuple[Callable[..., Any], ...]] = {  # raters, unless they hold what they stand for
+    "m": (np.nanmean,),
+    "mw": (np.nanmean,),
+    "media": (np.nanmean,),
+    "all": (np.nanmean,),
+    "mdn": (np.nanmedian,),
+    "se": (lambda panel, axis: _SD(panel, axis) / np.sqrt(len(panel)),),
+    "sd": (_SD, np.nanstd),
+    "var": (_VARIANCE, np.nanvar),
+    "min": (np.nanmin,),
+    "max": (np.nanmax,),
+    "sum": (np.nansum,),
+    "n": (lambda panel, axis: np.isfinite(panel).sum(axis),),
+}
 _ENOUGH = 20  # rows, in which no rater follows a formula by chance
 
 
@@ -47,16 +63,19 @@ def by_content(names: Sequence[str], values: Array) -> set[str]:
     found = set()
     if even.any() and not even.all():
         low, high = (extreme.reduce(values[~even], axis=None) for extreme in (np.fmin, np.fmax))
+        others_climb = (np.mean(np.diff(values[~even]) > 0, axis=1) > 0.6).any()
         for row in np.flatnonzero(even).tolist():
-            counts = steps[row, 0] > 0 and np.mean(np.diff(values[row]) == steps[row, 0]) > 0.9
-            far = high > low and values[row].min() > high + 3 * (high - low)  # a year, or a frame rate
-            found |= {names[row]} if counts or far else set()
+            step = steps[row, 0]
+            # A year or a frame rate is far above the ratings.
+            far = high > low and np.fmax.reduce(values[row]) > high + 3 * (high - low)
+            if (far or (step and not others_climb)) and np.mean(np.diff(values[row]) == step) > 0.9:
+                found.add(names[row])
     if short := [name for name in names if key(name) in _SHORT]:
         sample = dict(zip(names, values[:, :: values.shape[1] // 200 + 1], strict=True))
         panels = [[n for n in names if n not in found and n not in out] for out in (short, ())]
         for name in short:
             others = ([sample[n] for n in panel if n != name] for panel in panels)
-            if any(len(rows) > 1 and _summarises(sample[name], np.array(rows)) for rows in others):
+            if any(len(rows) > 1 and _summarises(name, sample[name], np.array(rows)) for rows in others):
                 found.add(name)
     return found
 
@@ -75,19 +94,14 @@ def without_summaries(
     return [trace for trace in traces if name(trace) not in extra]
 
 
-def _summarises(column: Array, panel: Array) -> bool:
-    if np.isnan(column).all() or any(np.array_equal(column, row) for row in panel):
-        return False
-    rounding = next(
-        (0.51 / 10**n for n in (1, 2) if np.allclose(column, column.round(n), 0, 1e-9, True)), 1e-3
-    )
-    rounding = min(rounding, np.nanmax(np.abs(column)) / 50)
+def _summarises(name: str, column: Array, panel: Array) -> bool:
+    rated = ~np.isnan(column)
+    column, panel = column[rated], panel[:, rated]
+    if len(column) < _ENOUGH or np.mean(np.fmax.reduce(panel) > np.fmin.reduce(panel)) < 0.25:
+        return False  # raters who agree this well equal their own summaries
+    places = next((n for n in (1, 2) if np.allclose(column, column.round(n), 0, 1e-9)), 3)
+    rounding = min(0.51 / 10**places, np.abs(column).max() / 50)
     with warnings.catch_warnings(action="ignore"):  # of rows that nobody rated
-        return any(not (np.abs(column - row) > rounding).any() for row in _summaries(panel))
-
-
-def _summaries(panel: Array) -> Iterator[Array]:
-    count, variance = np.sum(~np.isnan(panel), axis=0), np.nanvar(panel, axis=0, ddof=1)
-    for summary in (np.nanmean, np.nanmedian, np.nanmin, np.nanmax, np.nansum, np.nanstd, np.nanvar):
-        yield summary(panel, axis=0)
-    yield from (count, variance, np.sqrt(variance), np.sqrt(variance / count))
+        own = (np.nanmax(column - panel, axis=1) - np.nanmin(column - panel, axis=1) > 2 * rounding).all()
+        errors = (np.abs(column - summary(panel, axis=0)) for summary in _SHORT[key(name)])
+        return bool(own) and any(not (error > rounding).any() for error in errors)

@@ -1,9 +1,11 @@
 """Which files of a folder hold ratings, and what lies beside them."""
 
 import filecmp
+import json
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,6 +42,7 @@ class Found:
     beside: dict[str, Path]
     media: list[Path]
     others: list[Path]
+    ignored: set[str]  # the names to ignore that a file or folder has, folded
 
     @property
     def paths(self) -> list[Path]:
@@ -54,8 +57,8 @@ def find(root: Path, given: Mapping[str, Path | None], ignore: Collection[str]) 
     require(not (root.is_file() and _is_media(root)), f"{root} is a recording. Give it as data.audio.")
     root = root.with_suffix(nova.SUFFIX) if root.suffix == nova.SUFFIX + "~" else root
     ignored, project = set(map(folded, ignore)), _project(root)
-    near = [path for place in dict.fromkeys((root, project)) if place for path in _listed(place)]
-    near = [path for path in near if not {folded(path.name), folded(path.stem)} & ignored]
+    around_root = [path for place in dict.fromkeys((root, project)) if place for path in _listed(place)]
+    near = [path for path in around_root if not {folded(path.name), folded(path.stem)} & ignored]
     beside = {}
     for role, path in given.items():
         require(path is None or path.expanduser().exists(), f"data.{role} is {path}, which does not exist.")
@@ -67,8 +70,13 @@ def find(root: Path, given: Mapping[str, Path | None], ignore: Collection[str]) 
         home = next((path for path in _listed(root) if key(path.name) in _RATINGS and path.is_dir()), root)
         reserved = [path for path in near if any(_plays(path, role) for role in BESIDE if role != "audio")]
         listed = list(walk(home, [*reserved, *(path for role, path in beside.items() if role != "audio")]))
+        results = _results(home)
+        if any(_is_table(path) and path not in results for path in listed):
+            listed = [path for path in listed if path not in results]
         others = [path for path in _listed(root) if home not in (root, path) or path in reserved]
         others = [path for path in others if path not in beside.values()]
+    met = {name for path in listed if ignored for name in _names_of(path, home)}
+    met |= {folded(name) for path in around_root for name in (path.name, path.stem)}
     listed = [path for path in listed if not (ignored and _names_of(path, home) & ignored)]
     read = [path for path in listed if path == root or _is_table(path) or path.suffix == nova.SUFFIX]
     read = [path for path in read if path == root or not (key(path.stem) in _ABOUT or _is_copy(path))]
@@ -89,6 +97,7 @@ def find(root: Path, given: Mapping[str, Path | None], ignore: Collection[str]) 
         beside=beside,
         media=[path for path in dict.fromkeys(around) if _is_media(path)],
         others=[path for path in others if not _is_media(path)],
+        ignored=met & ignored,
     )
 
 
@@ -132,6 +141,17 @@ def _project(root: Path) -> Path | None:
     if key(root.resolve().name) not in _RATINGS:
         return root
     return root / ".." if root.name in ("", "..") else root.parent
+
+
+def _results(folder: Path) -> set[Path]:
+    """What `fuse` and `check` have written into this very folder."""
+    found = set()
+    for record in _RECORDS:
+        with suppress(OSError, ValueError, TypeError, KeyError):
+            found |= {
+                folder / name for name in (record, *json.loads((folder / record).read_bytes())["files"])
+            }
+    return found
 
 
 def _plays(path: Path, role: str) -> bool:

@@ -94,10 +94,9 @@ def _crossed(names: Sequence[str], layout: Layout, options: Options, source: str
         axes = keys <= _AXES and (len(max(keys, key=len)) > 1 or said.leaning(raters) > 0)
         if axes or (options.dimension and key(options.dimension) in keys):
             return [Role(rater=rater, dimension=dimension) for dimension, rater in ordered]
-    numbered = any(
-        all(len(part) == 1 or part.isdigit() for part in side) for side in zip(*pairs, strict=True)
-    )
-    if numbered and "/" not in names[0]:  # expert_1, expert_2, novice_1, novice_2
+    sides = [set(map(key, side)) for side in zip(*pairs, strict=True)]
+    kinds = any(side & said.RATER or all(len(part) == 1 or part.isdigit() for part in side) for side in sides)
+    if kinds and "/" not in names[0]:  # expert_1, expert_2, novice_1, novice_2
         return []
     raise InputError(
         f"{source}: is each of {some(names, 4)} a rater? If so give data.format=wide. If a part is the clip "

@@ -100,7 +100,8 @@ def _refuse_raters_as_clips(traces: Sequence[Trace]) -> None:
     """Wide files that are named after raters, or that hold a joystick's x and y, are no clips."""
     files, columns = {trace.origin[-1] for trace in traces if trace.origin}, {trace.rater for trace in traces}
     named = all(re.search(r"(?i)(rater|annotator|coder)[_ -]*\d", name) for name in files)
-    if len(files) > 1 and (named or set(map(key, columns)) == {"x", "y"}) and said.leaning(columns) <= 0:
+    joystick = set(map(key, columns)) == {"x", "y"} and said.leaning(files) >= 0
+    if len(files) > 1 and (named or joystick) and said.leaning(columns) <= 0:
         raise InputError(
             f"{traces[0].source}: is each of {some(sorted(columns))} a rater, or each file? Give "
             "data.format=wide for the columns, or for the files data.pattern, as {rater} or {clip}_{rater}."

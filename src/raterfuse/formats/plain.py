@@ -59,7 +59,9 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
     traces, shared, stamps, source = [], np.empty(0), b"", table.source
     for (_, rows), clip, rater, dimension in zip(groups, clips, raters, dimensions, strict=True):
         block = values[:, rows] if isinstance(rows, slice) else values.take(rows, axis=1)
-        own = timing.of_rows(table, rows, options.source_hz or 1.0, account) if times is None else times[rows]
+        own, block = (
+            timing.of_rows(table, rows, block, options, account) if times is None else (times[rows], block)
+        )
         spans = lengths is not None and np.ptp(lengths[rows]) > 1e-6  # equal ones are plain samples
         if summed:
             own, block = _running_sums(own, block)

@@ -57,7 +57,7 @@ def to_corpus(traces: Sequence[Trace], name: str, options: Options, account: Acc
     naming.name_from_paths(traces, name, options, account)
     traces = extras.without_summaries(traces, lambda trace: trace.rater, options, account)
     naming.merge_spellings(traces, account)
-    traces = _chosen(_joined(traces, account), options)
+    traces = _chosen(_joined(traces, account), options, account)
     scale = screening.screen(traces, options, account)
     rated = []
     for trace in traces:
@@ -100,6 +100,9 @@ def _tables(path: Path, options: Options, account: Account) -> list[Table]:
     tables = read_tables(path, sheet=options.sheet, encoding=options.encoding, decimal=options.decimal)
     account.note(*(note for table in tables for note in table.notes))
     ignored = set(map(folded, options.ignore))
+    account.ignored |= {
+        name for name in ignored for table in tables if table.find(name) or folded(table.sheet or "") == name
+    }
     tables = [table for table in tables if folded(table.sheet or "") not in ignored]
     timed = [
         table for table in tables if any(map(time_rank, table.names)) or table.find(options.time_column or "")
@@ -162,12 +165,16 @@ def _joined(traces: Sequence[Trace], account: Account) -> list[Trace]:
     return joined
 
 
-def _chosen(traces: Sequence[Trace], options: Options) -> list[Trace]:
+def _chosen(traces: Sequence[Trace], options: Options, account: Account) -> list[Trace]:
     raters = {folded(trace.rater): trace.rater for trace in traces}
     for name in options.raters:
         if folded(name) not in raters:
             raise InputError(f"data.raters: {unknown('rater', name, raters.values())}")
-    kept = (set(map(folded, options.raters)) or set(raters)) - (ignored := set(map(folded, options.ignore)))
+    ignored = set(map(folded, options.ignore))
+    if not (ignored or options.raters):
+        return list(traces)
+    account.ignored |= ignored & {*raters, *(folded(trace.clip) for trace in traces)}
+    kept = (set(map(folded, options.raters)) or set(raters)) - ignored
     return [trace for trace in traces if folded(trace.rater) in kept and folded(trace.clip) not in ignored]
 
 

@@ -83,11 +83,10 @@ def _timed(table: Table, options: Options, account: Account) -> dict[str, Signal
     signals = {}
     for first, rows in groups:
         block = values[:, rows]
-        own = (
-            _refined(table, times[rows], rows)
-            if time
-            else timing.of_rows(table, rows, options.source_hz or 1.0, account)
-        )
+        if time:
+            own = _refined(table, times[rows], rows)
+        else:
+            own, block = timing.of_rows(table, rows, block, options, account)
         own, block = in_order(table, rows, own, block, account)
         traces = [
             Trace(times=own, values=channel, source=table.source, rater=name)

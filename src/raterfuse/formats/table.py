@@ -177,7 +177,11 @@ class Table:
     def _spelt(self, name: str, *, timed: bool) -> tuple[Array, bool]:
         codes, raw = _distinct(self.columns[name])
         texts = [cells.tidy(cell or "") for cell in raw]
-        parts = [cells.split_unit(cells.range_start(text)) if timed else (text, None) for text in texts]
+        if timed and 2 * sum(cells.range_start(text) != text for text in texts[:_SAMPLE]) > len(
+            texts[:_SAMPLE]
+        ):
+            texts = list(map(cells.range_start, texts))
+        parts = [cells.split_unit(text) if timed else (text, None) for text in texts]
         mark = self._mark(name, [text for text, _ in parts], codes)
         values, stated = np.full(len(parts), np.nan), np.zeros(len(parts), bool)
         bad = np.zeros(len(parts), bool)

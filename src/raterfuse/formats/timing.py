@@ -62,12 +62,10 @@ def time_column(table: Table, options: Options) -> str | None:
     rising = [name for name in table.names if _rises_evenly(table, name)]
     if len(table.names) > max(len(table), 10):  # so few rows rise by chance
         rising = []
-    if (
-        rising[:2] == ["column 1", "column 2"]
-        and len(table) >= 20
-        and (np.diff(table.times(rising[0])[0]) == 1).all()
-    ):
-        return rising[1]  # after the row numbers
+    if rising == ["column 1", "column 2"] and len(table) >= 20:
+        counted, step = (np.diff(table.times(name)[0]) for name in rising)
+        if (counted == 1).all() and step.min() > 0 and (step[0] % 1 or step[0] >= 10):
+            return rising[1]  # after the row numbers
     if len(rising) == 1 or rising[:1] == ["column 1"]:
         return rising[0]
     raise InputError(
@@ -77,18 +75,20 @@ def time_column(table: Table, options: Options) -> str | None:
     )
 
 
-def of_rows(table: Table, rows: Rows, rate_hz: float, account: Account) -> Array:
-    """The times of a trace's rows in a table that has none. An empty row among them takes its time too."""
+def of_rows(
+    table: Table, rows: Rows, values: Array, options: Options, account: Account
+) -> tuple[Array, Array]:
+    """A trace's times and `values`, in a table that has no times. An empty row takes its time too."""
     lines = table.lines[rows]
-    if not isinstance(rows, slice) or len(lines) < 2:
-        return np.arange(len(lines)) / rate_hz
-    step = np.diff(lines).min()  # 2 where line ends are doubled
-    below_header = len(table.names) == 1 and not table.unnamed and step == 1 and table.unit == "line"
-    index = (lines - (len(table.preamble) + 2 if below_header else lines[0])) // step
-    if index[-1] >= len(lines):
-        account.note("The table has no times, so its empty rows count as samples that nobody rated.")
-    times: Array = index / rate_hz
-    return times
+    if isinstance(rows, slice) and len(lines) > 1:
+        step = np.diff(lines).min()  # 2 where line ends are doubled
+        below_header = len(table.names) == 1 and not table.unnamed and step == 1 and table.unit == "line"
+        index = (lines - (len(table.preamble) + 2 if below_header else lines[0])) // step
+        if index[-1] >= len(lines):
+            account.note("The table has no times, so its empty rows count as samples that nobody rated.")
+            given, values = values, np.full((len(values), index[-1] + 1), np.nan)
+            values[:, index] = given
+    return np.arange(values.shape[1]) / (options.source_hz or 1.0), values
 
 
 def require_times(table: Table, name: str, raw: Array) -> None:
