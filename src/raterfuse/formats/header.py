@@ -35,13 +35,7 @@ def find_header(rows: Sequence[Row]) -> Header:
         return Header([], [], 0, 0)
     numeric = _numeric_columns([rows[index] for index in filled[len(filled) // 2 :][-20:]])
     width = max(_width(rows[index]) for index in filled[-20:])
-    first = next((index for index in filled if _is_data(rows[index], numeric, width)), len(rows))
-    if numeric and not any(time_rank(cell) for index in filled if index < first for cell in rows[index]):
-        # Details may be a small table of their own, such as a participant's number and age.
-        later = (index for index in filled[:40] if index > first and _heads_times(rows[index], width))
-        if (heading := next(later, None)) is not None:
-            data = (index for index in filled if index > heading and _is_data(rows[index], numeric, width))
-            first = next(data, first)
+    first = _first_of_data(rows, filled, numeric, width)
     if first == filled[0] and _numbers_columns(rows[first], [rows[index] for index in filled[1:]]):
         return Header([cells.label(cell) for cell in rows[first]], [], first, first + 1)
     above = [index for index in filled if index < first and _covers(rows[index], width)]
@@ -96,6 +90,17 @@ def is_filler(row: Row) -> bool:
     """Whether a row is empty, a rule such as CARMA's ``%%%%%%``, or a code fence."""
     text = "".join(row).strip()
     return not text.strip(" %\x1a") or text.startswith("```")
+
+
+def _first_of_data(rows: Sequence[Row], filled: list[int], numeric: set[int], width: int) -> int:
+    first = next((index for index in filled if _is_data(rows[index], numeric, width)), len(rows))
+    if numeric and not any(time_rank(cell) for index in filled if index < first for cell in rows[index]):
+        # Details may be a small table of their own, such as a participant's number and age.
+        later = (index for index in filled[:40] if index > first and _heads_times(rows[index], width))
+        if (heading := next(later, None)) is not None:
+            data = (index for index in filled if index > heading and _is_data(rows[index], numeric, width))
+            first = next(data, first)
+    return first
 
 
 def _with_groups(names: list[str], above: Row) -> list[str]:

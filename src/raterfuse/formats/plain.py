@@ -9,7 +9,7 @@ from raterfuse.formats import extras, headings, margins, timing
 from raterfuse.formats import vocabulary as said
 from raterfuse.formats.account import Account
 from raterfuse.formats.cells import folded, is_missing, key
-from raterfuse.formats.layout import find_layout
+from raterfuse.formats.layout import Layout, find_layout
 from raterfuse.formats.options import Options
 from raterfuse.formats.table import Codes, Table
 from raterfuse.formats.traces import Trace, grouped, in_order
@@ -34,15 +34,8 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
         else None
     )
     lengths = _lengths(table, layout.until, raw, times)
-    columns = [_values(table, name, options) for name in layout.values]
-    values = columns[0][None] if len(columns) == 1 else np.array(columns)
+    layout.values, values = _ratings(table, layout, options, account)
     summed = [said.noun(name) in said.CHANGE for name in layout.values] == [True] and _are_steps(values)
-    if len(values) > 1 and not layout.rater:
-        extra = extras.by_content(layout.values, values) - {table.find(name) for name in options.raters}
-        if 0 < len(extra) < len(values):
-            account.name("Set aside, columns that are not ratings", *(n for n in layout.values if n in extra))
-            values = values[[name not in extra for name in layout.values]]
-            layout.values = [name for name in layout.values if name not in extra]
     roles = headings.roles(layout, options, table.source)
     wide = len(roles) > 1 and bool(roles[0].rater)
     if wide and len(groups) == 1 and [key(name) for name in layout.clip] != ["clip"]:
@@ -86,6 +79,19 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
                 )
             )
     return list(map(_trimmed, traces)) if roles[0].clip else traces
+
+
+def _ratings(table: Table, layout: Layout, options: Options, account: Account) -> tuple[list[str], Array]:
+    """The columns of ratings and their values, less those that turn out to be no raters."""
+    names, columns = layout.values, [_values(table, name, options) for name in layout.values]
+    if len(columns) == 1:
+        return names, columns[0][None]
+    values = np.array(columns)
+    extra = set() if layout.rater else extras.by_content(names, values) - {*map(table.find, options.raters)}
+    if len(extra) in (0, len(names)):
+        return names, values
+    account.name("Set aside, columns that are not ratings", *(name for name in names if name in extra))
+    return [name for name in names if name not in extra], values[[name not in extra for name in names]]
 
 
 def _names_at(rows: list[int], columns: list[tuple[Codes, list[str]]]) -> list[str]:

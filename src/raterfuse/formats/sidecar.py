@@ -66,7 +66,8 @@ def read_comparisons(table: Table) -> dict[str, Comparisons]:
         raise InputError(
             f"{table.place(int(bad.argmax()))}: a comparison needs {', '.join(_COMPARED)}. Fill them in."
         )
-    found = {}
+    rater = next((name for name in table.names if said.noun(name) in said.RATER), None)
+    found, raters = {}, np.array(table.texts(rater)) if rater else None
     for first, rows in grouped([codes], len(table)):
         reference, nearer, farther, lengths = columns[:, rows]
         require(
@@ -74,7 +75,11 @@ def read_comparisons(table: Table) -> dict[str, Comparisons]:
             f"{table.place(first)}: this clip's excerpts differ in length; use one length.",
         )
         found[clips[codes[first]]] = Comparisons(
-            reference_s=reference, nearer_s=nearer, farther_s=farther, excerpt_s=float(lengths[0])
+            reference_s=reference,
+            nearer_s=nearer,
+            farther_s=farther,
+            excerpt_s=float(lengths[0]),
+            raters=() if raters is None else tuple(raters[rows]),
         )
     return found
 
