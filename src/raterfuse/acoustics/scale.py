@@ -8,6 +8,13 @@ import numpy as np
 
 from raterfuse.ratings import Array
 
+_BLOCK = 1024
+
+
+def blocks(rows: int) -> list[slice]:
+    """A few rows at a time, so that no step copies a whole corpus's features."""
+    return [slice(start, start + _BLOCK) for start in range(0, rows, _BLOCK)]
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -19,8 +26,8 @@ class Scale:
         known = ~np.isnan(rows)
         count = known.sum(axis=0).clip(min=1)
         mean = rows.sum(axis=0, where=known) / count
-        deviations = np.where(known, rows - mean, 0)
-        sd = np.sqrt(np.einsum("tc,tc->c", deviations, deviations) / count)
+        deviations = (np.where(known[some], rows[some] - mean, 0) for some in blocks(len(rows)))
+        sd = np.sqrt(sum(np.einsum("tc,tc->c", part, part) for part in deviations) / count)
         return cls(mean, np.where(sd > 1e-9 * np.abs(mean), sd, np.inf))
 
     def apply(self, rows: Array) -> Array:

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from raterfuse.acoustics.scale import Scale
+from raterfuse.acoustics.scale import Scale, blocks
 from raterfuse.errors import InputError, require
 from raterfuse.evaluation.moments import sums_of
 from raterfuse.evaluation.trial import Split
@@ -129,9 +129,10 @@ class _Raw:
         )
 
     def scaled(self, scale: Scale, target_scale: Scale) -> Part:
-        scores = scale.apply(self.features)
-        features = scores.clip(-_FARTHEST, _FARTHEST, out=scores).astype(np.float32, order="C")
-        features[np.isnan(features)] = 0
+        features = np.empty(self.features.shape, np.float32)
+        for rows in blocks(len(features)):
+            scores = scale.apply(self.features[rows]).clip(-_FARTHEST, _FARTHEST)
+            features[rows] = np.where(np.isnan(scores), 0, scores)
         return Part(self.clips, self.lengths, features, target_scale.apply(self.targets))
 
 
