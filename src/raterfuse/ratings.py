@@ -9,7 +9,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
 from typing import Any, TypeAlias
@@ -20,6 +20,8 @@ from numpy.typing import ArrayLike, NDArray
 from raterfuse.errors import InputError, require, unknown
 
 Array: TypeAlias = NDArray[np.float64]
+
+_EXCERPTS = ("reference_s", "nearer_s", "farther_s")
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,14 +83,25 @@ class Comparisons:
     nearer_s: Array
     farther_s: Array
     excerpt_s: float
+    raters: tuple[str, ...] = ()  # who gave each answer, if that is known
 
     def __post_init__(self) -> None:
-        for name in ("reference_s", "nearer_s", "farther_s"):
+        for name in _EXCERPTS:
             times = _frozen(getattr(self, name), name)
             require(times.shape == (len(self.reference_s),), "Each comparison needs three times.")
             require(not np.isnan(times).any(), f"A comparison has no {name}.")
             object.__setattr__(self, name, times)
         require(self.excerpt_s > 0, f"excerpt_s is {self.excerpt_s}; give a positive length.")
+        object.__setattr__(self, "raters", tuple(map(str, self.raters)))
+        require(len(self.raters) in (0, len(self.reference_s)), "Name a rater for each comparison, or none.")
+
+    def without(self, raters: Container[str]) -> Comparisons | None:
+        """The answers that these raters did not give, if there are any."""
+        kept = [i for i, name in enumerate(self.raters) if name not in raters]
+        if not kept:
+            return None if self.raters else self
+        times = {name: getattr(self, name)[kept] for name in _EXCERPTS}
+        return replace(self, **times, raters=tuple(self.raters[i] for i in kept))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

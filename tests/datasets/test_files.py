@@ -125,6 +125,7 @@ def test_a_studio_export_gives_changes_comparisons_and_the_calibration_clip(tmp_
     assert data.corpus["intro"].changes.values.tolist() == [[0, 0, 2, 2, 2, 1, 1, 1]]
     assert data.other_changes["intro"].values.tolist() == [[0, 0, -2, -2, -2, -1, -1, -1]]
     assert data.corpus["outro"].comparisons.farther_s.tolist() == [8]
+    assert data.corpus["outro"].comparisons.raters == ("ana",)
     assert data.calibration.raters == RATERS and data.calibration.stimulus.values.tolist() == [
         list(range(24))
     ]

@@ -98,12 +98,18 @@ def test_a_held_out_rater_is_hidden_from_the_method_in_every_form(corpus):
 
     class Spy(Mean):
         def fuse(self, clip):
-            seen.append((clip.raters, clip.changes.raters))
+            assert clip.comparisons.reference_s.tolist() == [judges.index(r) for r in clip.comparisons.raters]
+            assert clip.comparisons.raters[-1] == "no trace"
+            seen.append((clip.raters, clip.changes.raters, clip.comparisons.raters[:-1]))
             return super().fuse(clip)
 
     clip = corpus["clip01"]
-    judged(HeldOut(), {"clip": replace(clip, changes=clip)}, Spy())
-    assert sorted(seen) == sorted((tuple(r for r in clip.raters if r != out),) * 2 for out in clip.raters)
+    judges, times = (*clip.raters, "no trace"), np.arange(len(clip.raters) + 1)
+    answers = rf.Comparisons(
+        reference_s=times, nearer_s=times + 9, farther_s=times + 20, excerpt_s=2, raters=judges
+    )
+    judged(HeldOut(), {"clip": replace(clip, changes=clip, comparisons=answers)}, Spy())
+    assert sorted(seen) == sorted((tuple(r for r in clip.raters if r != out),) * 3 for out in clip.raters)
 
 
 def test_a_large_panel_is_left_out_in_groups_and_everyone_is_scored_once():

@@ -142,8 +142,13 @@ class SplitHalf(Referee):
 
 
 def _only(corpus: Corpus, names: set[str]) -> dict[str, Ratings]:
-    """The corpus as it would be had only these raters come."""
-    return {name: kept for name, clip in corpus.items() if (kept := _only_in(clip, names))}
+    """The corpus as it would be had only these of its raters come."""
+    others = set(panel(corpus)) - names
+    return {
+        name: replace(kept, comparisons=clip.comparisons and clip.comparisons.without(others))
+        for name, clip in corpus.items()
+        if (kept := _only_in(clip, names))
+    }
 
 
 def _only_in(clip: Ratings, names: set[str]) -> Ratings | None:

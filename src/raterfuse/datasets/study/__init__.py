@@ -94,7 +94,11 @@ def as_comparisons(answers: list[Answer]) -> Comparisons | None:
         return None
     reference, nearer, farther = np.array([(a.reference_s, a.nearer_s, a.farther_s) for a in answers]).T
     return Comparisons(
-        reference_s=reference, nearer_s=nearer, farther_s=farther, excerpt_s=answers[0].excerpt_s
+        reference_s=reference,
+        nearer_s=nearer,
+        farther_s=farther,
+        excerpt_s=answers[0].excerpt_s,
+        raters=tuple(answer.rater for answer in answers),
     )
 
 
