@@ -154,6 +154,25 @@ def test_results_inside_the_ratings_folder_are_not_read_as_ratings():
     assert list(rf.read(FOLDER)) == ["intro", "outro"]
 
 
+def test_a_sweep_and_its_report_in_the_ratings_folder_are_not_read_as_ratings(monkeypatch):
+    monkeypatch.chdir(FOLDER)
+    sweep = ["data=files", "data.root=.", "fusion=mean", "evaluation=held_out", "output_dir=jobs"]
+    assert main(["run", *sweep, "launcher=serial"]) == main(["report"]) == 0
+    assert list(rf.read(".")) == ["intro", "outro"]
+
+
+def test_a_backup_folder_is_set_aside_and_listed(capsys):
+    put(Path(FOLDER, "Backup/early.csv"), Path(FOLDER, "intro.csv").read_text())
+    assert list(rf.read(FOLDER)) == ["intro", "outro"] and "'early.csv'" in capsys.readouterr().err
+    assert list(rf.read(Path(FOLDER, "Backup"))) == ["early"]
+
+
+def test_a_clip_that_nobody_rated_has_a_plot(tmp_path):
+    corpus = {"unrated": rf.Ratings(np.full((2, 5), np.nan), rate_hz=1.0)}
+    command.write_plots(corpus, rf.fuse(corpus, "mean"), "mean", tmp_path)
+    assert "nan" not in (tmp_path / "unrated.svg").read_text()
+
+
 def test_results_that_lie_right_among_the_ratings_are_not_read_as_ratings():
     assert main(["check", f"{FOLDER}/intro.csv", "--out", FOLDER, "check.draws=19"]) == 0
     assert fuse("fusion=mean", "--muse", path=f"{FOLDER}/intro.csv", out=FOLDER) == 0

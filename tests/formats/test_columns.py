@@ -36,7 +36,13 @@ def test_a_column_that_is_no_rater_is_set_aside_and_listed(name, tmp_path, capsy
 
 @pytest.mark.parametrize(
     "names",
-    [("Max", "Min", "M"), ("R", "S", "T"), ("R1_mean", "R2_mean", "R3_mean"), ("Time1", "Time2", "Time3")],
+    [
+        ("Max", "Min", "M"),
+        ("R", "S", "T"),
+        ("AB", "GT", "Chris"),
+        ("R1_mean", "R2_mean", "R3_mean"),
+        ("Time1", "Time2", "Time3"),
+    ],
 )
 def test_raters_whose_names_suggest_an_extra_stay_raters(names, tmp_path):
     path = put(tmp_path / "a.csv", wide(VALUES).set_axis(["time", *names], axis=1))
@@ -188,3 +194,8 @@ def test_numbered_clips_in_a_wide_tables_last_column(column, tmp_path):
     clips = dict(zip("12", CLIPS.values(), strict=True))
     table = pd.concat(wide(values).assign(**{column: clip}) for clip, values in clips.items())
     assert_reads(tmp_path, {"a.csv": table}, clips)
+
+
+def test_gt_beside_numbered_raters_is_the_truth_and_no_rater(tmp_path):
+    table = wide(VALUES).set_axis(["time", "R1", "R2", "R3"], axis=1).assign(GT=VALUES[0] / 2)
+    assert rf.read(put(tmp_path / "a.csv", table))["a"].raters == ("R1", "R2", "R3")

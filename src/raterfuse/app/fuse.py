@@ -13,6 +13,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from tqdm import tqdm
 
 from raterfuse.app import oneshot
@@ -53,6 +54,10 @@ def main(args: argparse.Namespace) -> int:
     with shown_by(partial(tqdm, delay=1, leave=False, disable=None)):
         fit = saved or job.method.fit(job.corpus)
         golds = fit.fuse_all(job.corpus)
+    require(
+        any(np.isfinite(gold.values).any() for gold in golds.values()),
+        f"{job.method_name} found no trace to fuse. Comparisons without a trace need fusion=triplet.",
+    )
     notes = gold_notes(golds)
     below = Path() if job.out.resolve().name == "gold" else Path("gold")
     with oneshot.publishing(job, notes=notes) as folder:

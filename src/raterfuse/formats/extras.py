@@ -1,5 +1,6 @@
 """Numbers that stand beside ratings and are none: summaries, counters and bookkeeping."""
 
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -42,6 +43,8 @@ def by_name(table: Table, numeric: Sequence[str]) -> set[str]:
     def is_extra(name: str) -> bool:
         if key(name) in _BESIDE_A_MEAN:
             return averaged
+        if key(name) == "gt":  # ground truth, unless the panel goes by initials
+            return not any(re.fullmatch("[A-Za-z]{2,3}", other) for other in numeric if other != name)
         if not words(name):  # a rater called "#"
             return False
         if key(name) == "x" and (np.diff(table.numbers(name)) == 1).all():  # R's row names

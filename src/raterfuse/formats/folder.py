@@ -27,10 +27,16 @@ BESIDE = {  # what files and folders of these names hold
 
 _RATINGS = ("ratings", "annotations", "labels")
 _SINGLE_FILES = ("sidecar", "calibration", "comparisons")
-_RECORDS = ("fuse.json", "check.json")  # mark a folder of results
-_LITTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini", "multirun", "mlruns")
+_RECORDS = ("fuse.json", "check.json")
+_OF_RESULTS = (  # a folder that has all of one set was written by a command
+    *({record} for record in _RECORDS),
+    {"run.json", "metrics.json", "curves.json"},
+    {"report.html", "tables"},
+)
+_LITTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini", "multirun", "mlruns", "mlartifacts")
 _ABOUT = ("demographics", "codebook", "notes", "instructions", "datadictionary")  # tables, but not of ratings
 _COPY = re.compile(r"^(Copy|Kopie) (of|von) |( - (Copy|Kopie|Copie|copia)| copy)( \(?\d+\)?)?$| ?\(\d+\)$")
+_BACKUPS = {"backup", "backups"}
 _PROSE = ("readme", "license", "licence", "changelog", "citation")
 
 
@@ -80,6 +86,7 @@ def find(root: Path, given: Mapping[str, Path | None], ignore: Collection[str]) 
     listed = [path for path in listed if not (ignored and _names_of(path, home) & ignored)]
     read = [path for path in listed if path == root or _is_table(path) or path.suffix == nova.SUFFIX]
     read = [path for path in read if path == root or not (key(path.stem) in _ABOUT or _is_copy(path))]
+    read = [path for path in read if not _BACKUPS & {*map(key, path.relative_to(home).parts[:-1])}]
     ratings = [path for path in read if path != root or not any(map(root.samefile, beside.values()))]
     wanted = "Give a CSV, XLSX or Parquet file or a tool's export, or a folder of them."
     require(ratings or "changes" in beside, f"{root} holds no ratings. {wanted}")
@@ -106,7 +113,7 @@ def walk(folder: Path, skip: Collection[Path] = ()) -> Iterator[Path]:
     seen, visited = 0, {path.resolve() for path in skip}
     for parent, folders, names in os.walk(folder, followlinks=True, onerror=_raise):
         here, real = Path(parent), Path(parent).resolve()
-        if real in visited or (here != folder and any(record in names for record in _RECORDS)):
+        if real in visited or (here != folder and any(map({*names, *folders}.issuperset, _OF_RESULTS))):
             folders.clear()
             continue
         visited.add(real)

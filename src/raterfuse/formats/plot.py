@@ -37,9 +37,8 @@ def _drawing(clip: Ratings, gold: Gold) -> dict[str, object]:
     lines = Ratings(np.vstack([clip.values, gold.values, *band]), rate_hz=clip.rate_hz)
     if clip.samples > _WIDTH:
         lines = resample(lines, _WIDTH / clip.duration_s)
-    low, high = clip.scale or (
-        np.fmin.reduce(lines.values, axis=None),
-        np.fmax.reduce(lines.values, axis=None),
+    low, high = clip.scale or np.nan_to_num(
+        [end.reduce(lines.values, axis=None) for end in (np.fmin, np.fmax)]
     )
     margin = 0.04 * (high - low) or max(1.0, abs(high))
     low, high = low - margin, high + margin

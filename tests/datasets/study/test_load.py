@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from raterfuse.app.cli import main
 from raterfuse.datasets.study import load
 from raterfuse.errors import InputError
 from tests.studio.scripted import serving, write_study
@@ -35,9 +36,14 @@ def test_the_default_is_the_first_trace_with_its_changes_and_comparisons(study):
     np.testing.assert_allclose(clip.values[0], [0.5] * 5 + [0.25] + [0] * 9)
     assert clip.changes.values[0].tolist() == [0] * 5 + [1] * 10
     assert dataset.other_changes["one"].values[0].tolist() == [0] * 5 + [-1] * 5 + [-2] * 5
-    assert clip.comparisons.excerpt_s == 1
+    assert (clip.comparisons.excerpt_s, clip.comparisons.raters) == (1, ("ana",))
     assert (dataset.audio, dataset.participants) == ({"one": study.parent / "one.wav"}, {"one": "P7"})
     assert "likert (stress)" in dataset.account[-1]
+
+
+def test_a_method_that_needs_traces_refuses_comparisons_alone(study, tmp_path, capsys):
+    assert main(["fuse", str(study), "--out", str(tmp_path / "out"), "data.tool=comparisons"]) != 0
+    assert "found no trace" in capsys.readouterr().err and not (tmp_path / "out").exists()
 
 
 def test_another_dimension_does_not_get_these_comparisons(study):
