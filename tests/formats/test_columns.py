@@ -199,3 +199,9 @@ def test_numbered_clips_in_a_wide_tables_last_column(column, tmp_path):
 def test_gt_beside_numbered_raters_is_the_truth_and_no_rater(tmp_path):
     table = wide(VALUES).set_axis(["time", "R1", "R2", "R3"], axis=1).assign(GT=VALUES[0] / 2)
     assert rf.read(put(tmp_path / "a.csv", table))["a"].raters == ("R1", "R2", "R3")
+
+
+@pytest.mark.parametrize(("idle", "others"), [(9, 1), (5, -3), (100, 40)])
+def test_an_idle_rater_above_raters_who_hardly_move_stays_a_rater(idle, others, tmp_path):
+    table = pd.DataFrame({"time": ROWS, "ana": idle, "ben": others + ROWS % 2, "cy": others + ROWS % 3 // 2})
+    assert rf.read(put(tmp_path / "a.csv", table))["a"].raters == ("ana", "ben", "cy")

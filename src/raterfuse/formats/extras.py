@@ -32,6 +32,7 @@ _SHORT: dict[str, tuple[Callable[..., Any], ...]] = {  # raters, unless they hol
     "sum": (np.nansum,),
     "n": (lambda panel, axis: np.isfinite(panel).sum(axis),),
 }
+_LONGEST_LIKERT = 11
 _ENOUGH = 20  # rows, in which no rater follows a formula by chance
 
 
@@ -66,11 +67,12 @@ def by_content(names: Sequence[str], values: Array) -> set[str]:
     found = set()
     if even.any() and not even.all():
         low, high = (extreme.reduce(values[~even], axis=None) for extreme in (np.fmin, np.fmax))
+        # A year or a frame rate is far above the ratings, and above any idle rater of a short scale.
+        beyond = max(high + 3 * (high - low), 3 * abs(low), 3 * abs(high), _LONGEST_LIKERT)
         others_climb = (np.mean(np.diff(values[~even]) > 0, axis=1) > 0.6).any()
         for row in np.flatnonzero(even).tolist():
             step = steps[row, 0]
-            # A year or a frame rate is far above the ratings.
-            far = high > low and np.fmax.reduce(values[row]) > high + 3 * (high - low)
+            far = high > low and np.fmax.reduce(values[row]) > beyond
             if (far or (step and not others_climb)) and np.mean(np.diff(values[row]) == step) > 0.9:
                 found.add(names[row])
     if short := [name for name in names if key(name) in _SHORT]:
