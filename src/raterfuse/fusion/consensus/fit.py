@@ -75,7 +75,7 @@ class ConsensusFit(Fit):
             elif self.raters[name].inverted:
                 remarks.append(f"Rater {name!r} moves against the others, and was turned over.")
             if variance == 0 and moves.variance.any():
-                remarks.append(f"Rater {name!r} never moves in this clip, and has no part in its shape.")
+                remarks.append(f"Rater {name!r} never moves, and has no part in the shape of the result.")
         return remarks
 
 
