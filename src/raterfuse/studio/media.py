@@ -11,6 +11,7 @@ from av.container import InputContainer
 
 from raterfuse.errors import InputError, require
 from raterfuse.formats.account import some
+from raterfuse.formats.audio import SUFFIXES
 
 CONTENT_TYPES = {
     ".mp4": "video/mp4",
@@ -26,20 +27,7 @@ CONTENT_TYPES = {
 }
 LONGEST_S = 24 * 3600
 
-_UNPLAYABLE = {
-    ".aac",
-    ".aif",
-    ".aiff",
-    ".avi",
-    ".flv",
-    ".mkv",
-    ".mpeg",
-    ".mpg",
-    ".mts",
-    ".ogv",
-    ".wma",
-    ".wmv",
-}
+_UNPLAYABLE = {*SUFFIXES, ".flv", ".mts", ".ogv"} - CONTENT_TYPES.keys()
 _LATEST_START_S = 0.1  # an encoder's own delay is less
 _CONTAINERS = "mov,matroska,wav,flac,mp3,ogg"  # no playlists, which could name other files or hosts
 _PCM = {"pcm_u8", "pcm_s16le", "pcm_s24le", "pcm_s32le", "pcm_f32le"}
