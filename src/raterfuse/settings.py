@@ -21,7 +21,7 @@ class Settings:
     def __post_init__(self) -> None:
         kind: Any = type(self)
         for field in fields(self):
-            value, hint = getattr(self, field.name), _hints(kind)[field.name]
+            value, hint = getattr(self, field.name), hints_of(kind)[field.name]
             if get_origin(hint) is Literal and value not in get_args(hint):
                 raise unknown(field.name, str(value), map(str, get_args(hint)))
             if isinstance(value, float):
@@ -59,12 +59,13 @@ def checked(target: Callable[..., Any], settings: Mapping[str, Any], prefix: str
     for name, default in known.items():
         given = name in settings or default is not inspect.Parameter.empty
         require(given, f"{prefix}{name} has no value; set it with {prefix}{name}=...")
-    hints = _hints(target)
+    hints = hints_of(target)
     return {name: _convert(prefix + name, value, hints.get(name, Any)) for name, value in settings.items()}
 
 
 @cache
-def _hints(target: Any) -> dict[str, Any]:
+def hints_of(target: Any) -> dict[str, Any]:
+    """The type of each setting of `target` that is annotated."""
     own = get_type_hints(target)
     return own or (get_type_hints(target.__init__) if inspect.isclass(target) else {})
 

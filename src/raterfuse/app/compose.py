@@ -22,10 +22,11 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from raterfuse.app.axes import Point, literal
-from raterfuse.app.parts import hints, schema
+from raterfuse.app.parts import locate, schema
 from raterfuse.app.values import typed
 from raterfuse.errors import InputError, require, unknown
 from raterfuse.formats import cache
+from raterfuse.settings import hints_of
 
 Tree: TypeAlias = dict[str, Any]
 
@@ -191,5 +192,5 @@ def _assign(config: Tree, key: str, value: object) -> bool:
 def _set(node: Tree, key: str, value: object) -> None:
     """A setting without a type annotation takes the type of the value that it has."""
     place, _, name = key.rpartition(".")
-    declared = hints(place, node["_target_"]) if "_target_" in node and name != "_target_" else {}
+    declared = hints_of(locate(place, node["_target_"])) if "_target_" in node and name != "_target_" else {}
     node[name] = typed(key, value, declared.get(name, Any if node[name] == MISSING else type(node[name])))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, TypeVar
 
 from raterfuse import fusion
 from raterfuse.errors import InputError, require
@@ -54,12 +54,6 @@ def schema(key: str, target: object) -> dict[str, Any]:
     """The settings that a user can give below `key`, with their defaults."""
     known = (fusion.settings_of if key == "fusion" else defaults)(locate(key, str(target)))
     return {name: default for name, default in known.items() if name != _SUPPLIED.get(key)}
-
-
-@cache
-def hints(key: str, target: str) -> dict[str, Any]:
-    """The types of the settings below `key`, where they are annotated."""
-    return get_type_hints(locate(key, target))
 
 
 def arguments(key: str, node: Mapping[str, Any], supplied: object = None) -> tuple[Any, dict[str, Any]]:

@@ -144,20 +144,20 @@ class SplitHalf(Referee):
 def _only(corpus: Corpus, names: set[str]) -> dict[str, Ratings]:
     """The corpus as it would be had only these of its raters come."""
     others = set(panel(corpus)) - names
-    return {
-        name: replace(kept, comparisons=clip.comparisons and clip.comparisons.without(others))
-        for name, clip in corpus.items()
-        if (kept := _only_in(clip, names))
-    }
+    return {name: kept for name, clip in corpus.items() if (kept := _only_in(clip, names, others))}
 
 
-def _only_in(clip: Ratings, names: set[str]) -> Ratings | None:
+def _only_in(clip: Ratings, names: set[str], others: set[str]) -> Ratings | None:
     present = [
         name for name, rated in zip(clip.raters, clip.rated, strict=True) if name in names and rated.any()
     ]
     if not present:
         return None
-    return replace(clip.select(present), changes=clip.changes and _only_in(clip.changes, names))
+    return replace(
+        clip.select(present),
+        changes=clip.changes and _only_in(clip.changes, names, others),
+        comparisons=clip.comparisons and clip.comparisons.without(others),
+    )
 
 
 def _fused(method: Method, corpus: Corpus) -> Traces:

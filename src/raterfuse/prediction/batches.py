@@ -41,7 +41,8 @@ class Resident:
 
     def in_order(self, size: int) -> list[Tensor]:
         """The `rows` of batches that cover every clip with the least padding."""
-        batches = np.split(np.argsort(-self.lengths, kind="stable"), range(size, len(self.lengths), size))
+        order = _longest_first(np.arange(len(self.lengths)), self.lengths)
+        batches = np.split(order, range(size, len(order), size))
         return [self.rows(torch.from_numpy(c).to(self.targets.device), self.padded(c)) for c in batches]
 
 
