@@ -16,7 +16,7 @@ from benchmarks.harness import CLIP_S, RATERFUSE, VERBIO_CLIPS, Row, best_of, co
 from raterfuse.agreement.krippendorff import LEVELS, Interval
 from raterfuse.agreement.summary import estimate
 from raterfuse.ratings import Array
-from raterfuse.simulation import SimulatedRater, simulate, wander
+from raterfuse.simulation.raters import SimulatedRater, simulate, wander
 
 Work = Callable[[], object]
 PANELS = 1000

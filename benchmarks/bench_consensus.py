@@ -10,10 +10,10 @@ import numpy as np
 
 import raterfuse as rf
 from benchmarks.harness import CLIP_S, VERBIO_CLIPS, Row, python, real_data
-from benchmarks.real_raters import Draw
 from raterfuse.datasets import green
 from raterfuse.metrics import pearson
-from raterfuse.simulation import PANEL, SimulatedRater, simulate
+from raterfuse.simulation.raters import PANEL, SimulatedRater, simulate
+from tests.support.real_raters import Draw
 
 SEEDS = 10
 PANELS = (("films", 1.0), ("tension", 2.0))
@@ -28,7 +28,9 @@ def rows() -> Iterator[Row]:
 
 
 def cost() -> Iterator[Row]:
-    setup = "import raterfuse as rf; from raterfuse.simulation import simulate; rf.fuse(simulate({})[0])"
+    setup = (
+        "import raterfuse as rf; from raterfuse.simulation.raters import simulate; rf.fuse(simulate({})[0])"
+    )
     peak = python(setup.format(f"{10 * VERBIO_CLIPS}, {CLIP_S}")).peak_mb
 
     def seconds(clips: int, duration_s: float, repeats: int, **options: object) -> float:

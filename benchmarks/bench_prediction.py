@@ -26,7 +26,7 @@ from raterfuse.prediction.lstm import LSTM
 from raterfuse.prediction.model import Model
 from raterfuse.prediction.ridge import Ridge
 from raterfuse.ratings import Signal
-from raterfuse.simulation import simulate
+from raterfuse.simulation.raters import simulate
 
 ROOT = Path(__file__).parents[1]
 EPOCHS = 80
@@ -90,7 +90,7 @@ def epochs(folder: Path) -> Iterator[Row]:
 def plain_epoch(packed: bool) -> float:
     import torch
 
-    from benchmarks.plain_lstm import Plain
+    from tests.support.plain_lstm import Plain
 
     torch.set_num_threads(1)
     trial, count = trial_of(paper_size()), 2 if packed else 8

@@ -14,11 +14,11 @@ import aiohttp
 import numpy as np
 
 from benchmarks.harness import RATERFUSE, Row, command
-from benchmarks.studio_browser import CHROMIUM, chromium
-from benchmarks.studio_clock import clock_errors
-from benchmarks.studio_server import Server, client
-from raterfuse.datasets.study.store import snapshot
 from raterfuse.studio.generated import write_voice
+from raterfuse.studio.store.database import snapshot
+from tests.support.studio_browser import CHROMIUM, chromium
+from tests.support.studio_clock import clock_errors
+from tests.support.studio_server import Server, client
 
 RATERS, EVENTS_PER_S, DURATION_S = 50, 30, 60
 _OUTBOX = files("raterfuse.studio").joinpath("static/rater/outbox.js").read_text()

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import CLIP_S, RATERFUSE, VERBIO_CLIPS, Row, command
-from raterfuse.app.ledger import Ledger
-from raterfuse.app.store import Tracking
-from raterfuse.simulation import simulate
+from raterfuse.app.tracking.logged_runs import Ledger
+from raterfuse.app.tracking.store import Tracking
+from raterfuse.simulation.raters import simulate
 
 RUN = (*RATERFUSE, "run", "data=files", "data.root=../corpus")
 KILLS = 20

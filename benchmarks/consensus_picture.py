@@ -11,7 +11,7 @@ from benchmarks.harness import real_data
 from raterfuse.dataset import Dataset
 from raterfuse.datasets import green
 from raterfuse.metrics import pearson
-from raterfuse.report import style
+from raterfuse.report.page import style
 
 PICTURE = Path(__file__).parents[1] / "docs/consensus.png"
 CREDIT = "Ratings: green task A by Booth, Mundnich and Narayanan (MIT licence)."

@@ -12,13 +12,13 @@ from tqdm import tqdm
 
 import raterfuse as rf
 from benchmarks.harness import real_data
-from benchmarks.real_raters import HEADLINE, Draw, Panel
 from raterfuse import fusion
 from raterfuse.dataset import Dataset
 from raterfuse.evaluation.referee import HeldOut, SplitHalf
 from raterfuse.evaluation.trial import Trial
 from raterfuse.fusion.consensus import anchor, denoise, lags, trust
 from raterfuse.metrics import spearman
+from tests.support.real_raters import HEADLINE, Draw, Panel
 
 Table = Iterator[Sequence[object]]
 

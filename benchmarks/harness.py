@@ -5,11 +5,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 VERBIO_CLIPS, TRAINING_CLIPS, CLIP_S = 339, 203, 238
+RELEASE = "f23392a"  # version 0.1.0
 RATERFUSE = (str(Path(sys.executable).with_name("raterfuse")),)
 # A child's peak memory starts from its parent's, so the parent is this small program and not the benchmark.
 _METER = """
@@ -67,6 +69,16 @@ def command(arguments: Sequence[str | Path], cwd: Path | None = None) -> Cost:
 def python(code: str) -> Cost:
     """Run Python code in a process of its own, and measure it."""
     return command([sys.executable, "-c", code])
+
+
+@contextmanager
+def released() -> Iterator[tuple[str, ...]]:
+    """The command that runs version 0.1.0, taken from this clone's history, to time it in the same run."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=Path(__file__).parents[1])
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        subprocess.run([sys.executable, "-m", "compileall", "-q", f"{folder}/src"], check=True)
+        yield ("env", f"PYTHONPATH={folder}/src", *RATERFUSE)
 
 
 def real_data() -> Path | None:

@@ -11,11 +11,11 @@ from tqdm import trange
 
 from benchmarks.bench_prediction import trial_of
 from benchmarks.harness import real_data
-from benchmarks.plain_lstm import Plain
 from raterfuse.acoustics.features import Auto
 from raterfuse.dataset import Dataset
 from raterfuse.datasets import demo, files
 from raterfuse.prediction.lstm import LSTM
+from tests.support.plain_lstm import Plain
 
 
 def compare(dataset: Dataset, cache: Path) -> str:

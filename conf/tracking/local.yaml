@@ -1,1 +1,1 @@
-_target_: raterfuse.app.store.Tracking
+_target_: raterfuse.app.tracking.store.Tracking

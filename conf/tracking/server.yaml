@@ -1,3 +1,3 @@
 # A shared MLflow server.
-_target_: raterfuse.app.store.Tracking
+_target_: raterfuse.app.tracking.store.Tracking
 uri: ${oc.env:MLFLOW_TRACKING_URI}

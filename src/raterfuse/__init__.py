@@ -16,11 +16,9 @@ if TYPE_CHECKING:
     from raterfuse.agreement.icc import icc as icc
     from raterfuse.agreement.krippendorff import krippendorff_alpha as krippendorff_alpha
     from raterfuse.agreement.summary import measure_agreement as measure_agreement
+    from raterfuse.checking.checkup import check as check
     from raterfuse.datasets.files import read as read
     from raterfuse.errors import InputError as InputError
-    from raterfuse.evaluation.checkup import check as check
-    from raterfuse.formats.fitted import load_fit as load_fit
-    from raterfuse.formats.fitted import save_fit as save_fit
     from raterfuse.fusion import fuse as fuse
     from raterfuse.fusion.consensus import Consensus as Consensus
     from raterfuse.fusion.em import EM as EM
@@ -30,6 +28,8 @@ if TYPE_CHECKING:
     from raterfuse.ratings import Gold as Gold
     from raterfuse.ratings import Ratings as Ratings
     from raterfuse.ratings import Signal as Signal
+    from raterfuse.storage.fits import load_fit as load_fit
+    from raterfuse.storage.fits import save_fit as save_fit
 
 _HOMES = {
     "Comparisons": "ratings",
@@ -41,17 +41,17 @@ _HOMES = {
     "Ratings": "ratings",
     "Signal": "ratings",
     "ccc": "metrics",
-    "check": "evaluation.checkup",
+    "check": "checking.checkup",
     "cronbach_alpha": "agreement.icc",
     "fuse": "fusion",
     "icc": "agreement.icc",
     "krippendorff_alpha": "agreement.krippendorff",
-    "load_fit": "formats.fitted",
+    "load_fit": "storage.fits",
     "mean_ccc": "agreement.correlation",
     "mean_spearman": "agreement.correlation",
     "measure_agreement": "agreement.summary",
     "read": "datasets.files",
-    "save_fit": "formats.fitted",
+    "save_fit": "storage.fits",
     "signed_differential_agreement": "agreement.differential",
 }
 __all__ = list(_HOMES)

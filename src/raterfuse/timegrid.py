@@ -59,6 +59,12 @@ def resample(source: S, rate_hz: float) -> S:
     return replace(source, values=_held(source, rate_hz, source.start_s, samples), rate_hz=rate_hz)
 
 
+def thin(source: Sampled, most: int) -> Sampled:
+    """The values and their clock, averaged down to at most `most` samples for drawing."""
+    plain = Sampled(source.values, rate_hz=source.rate_hz, start_s=source.start_s)
+    return resample(plain, most / plain.duration_s) if plain.samples > most else plain
+
+
 def advance(trace: Array, samples: float) -> Array:
     """Move a trace earlier by a possibly fractional number of samples, holding its ends.
 

@@ -8,10 +8,10 @@ from scipy.signal import resample_poly
 from raterfuse.acoustics import extraction
 from raterfuse.acoustics.features import Auto, EGeMAPS, Shuffled, Time
 from raterfuse.dataset import Dataset
-from raterfuse.datasets.demo_voice import AUDIO_HZ, Voice, speak, write_wav
 from raterfuse.errors import InputError
 from raterfuse.metrics import pearson
 from raterfuse.ratings import Ratings, Signal
+from raterfuse.simulation.voice import AUDIO_HZ, Voice, speak, write_wav
 
 PITCH, LOUDNESS, JITTER = (
     "F0semitoneFrom27.5Hz_sma3nz_amean",

@@ -7,8 +7,8 @@ import opensmile
 import pytest
 
 from raterfuse.acoustics.smile import AUDIO_HZ, open_smile, windows
-from raterfuse.datasets.demo_voice import Voice, speak
 from raterfuse.formats.audio import decode
+from raterfuse.simulation.voice import Voice, speak
 
 SPEECH = speak(np.linspace(1, 5, 5), 1.0, Voice(), np.random.default_rng(0)).astype(np.float32)
 WINDOW = SPEECH[:9600]

@@ -10,7 +10,7 @@ from raterfuse.agreement.reliability import between_panels, raters_needed
 from raterfuse.agreement.resampling import shifted
 from raterfuse.agreement.statistic import join
 from raterfuse.agreement.summary import MAX_RATERS, STATISTICS, estimate
-from raterfuse.simulation import simulate, wander
+from raterfuse.simulation.raters import simulate, wander
 
 KINDS = [Concordance, Intraclass, *LEVELS.values()]
 

@@ -8,7 +8,7 @@ import pytest
 
 import raterfuse as rf
 from raterfuse.app.cli import main
-from raterfuse.simulation import SimulatedRater, simulate
+from raterfuse.simulation.raters import SimulatedRater, simulate
 
 NAMES = ["=1+1", "<script>alert(1)</script>", "../x", "$\\frac$", "007"]
 

@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 
 import raterfuse as rf
-from raterfuse.app import fuse as command
 from raterfuse.app.cli import main
-from raterfuse.app.oneshot import parse
-from tests.formats.samples import long, put, ratings, tone, wide
+from raterfuse.app.commands import fuse as command
+from raterfuse.app.commands.reading import parse
+from tests.support.samples import long, put, ratings, tone, wide
 
 FOLDER = "Évaluations, final (2)"
 

@@ -13,10 +13,10 @@ import pandas as pd
 import pytest
 
 from raterfuse.app.cli import main
-from raterfuse.app.compose import CONF
-from raterfuse.app.ledger import Ledger
-from raterfuse.app.store import OFFLINE, Tracking
-from raterfuse.simulation import simulate
+from raterfuse.app.config.compose import CONF
+from raterfuse.app.tracking.logged_runs import Ledger
+from raterfuse.app.tracking.store import OFFLINE, Tracking
+from raterfuse.simulation.raters import simulate
 
 RATERFUSE = [sys.executable, "-m", "raterfuse"]
 MINE = ["run", "--config-dir", "own", "data=mine"]

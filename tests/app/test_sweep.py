@@ -1,9 +1,9 @@
 import pytest
 
 from raterfuse import InputError, fusion
-from raterfuse.app.axes import parse, parse_line
-from raterfuse.app.compose import CONF, Composer, leaves
-from raterfuse.app.sweep import Sweep
+from raterfuse.app.config.axes import parse, parse_line
+from raterfuse.app.config.compose import CONF, Composer, leaves
+from raterfuse.app.sweep.plan import Sweep
 
 COMPOSER = Composer()
 

@@ -8,7 +8,7 @@ from raterfuse.datasets import files
 from raterfuse.errors import InputError
 from raterfuse.formats.signals import read_signal
 from raterfuse.settings import defaults
-from tests.formats.samples import RATERS, long, put, ratings, tone, wide
+from tests.support.samples import RATERS, long, put, ratings, tone, wide
 
 ARFF = (
     "% features\n@relation x\n@attribute Instance_name string\n@attribute frameTime numeric\n"

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from raterfuse.datasets import verbio, verbio_simulated
-from raterfuse.datasets.demo_voice import AUDIO_HZ, write_wav
 from raterfuse.errors import InputError
 from raterfuse.formats.writers import write_table
+from raterfuse.simulation.voice import AUDIO_HZ, write_wav
 
 RATINGS = "Time (s),R1,R2,R4,R5\n0,1,1,1,1\n1,2,1,3,1\n2,2,4,3,5\n"
 FIRST = "PRE/Annotation/PRE_P001_annotation.csv"

@@ -13,7 +13,7 @@ from raterfuse.agreement.pair_alpha import alpha_matrix
 from raterfuse.dataset import Dataset
 from raterfuse.datasets import green
 from raterfuse.evaluation.affectrank import AffectRank
-from raterfuse.simulation import simulate
+from raterfuse.simulation.raters import simulate
 from raterfuse.timegrid import hold
 
 _ = np.nan

@@ -7,7 +7,7 @@ from raterfuse.dataset import Dataset
 from raterfuse.evaluation.corpus import ACOUSTIC_MEASURES, Profile, skew_normal
 from raterfuse.evaluation.trial import Trial
 from raterfuse.fusion.mean import Mean
-from raterfuse.simulation import SimulatedRater, simulate
+from raterfuse.simulation.raters import SimulatedRater, simulate
 
 pytestmark = pytest.mark.filterwarnings("error")
 UP, DOWN, FLAT, GAP = [1, 2, 3, 4], [4, 3, 2, 1], [2, 2, 2, 2], [np.nan] * 4

@@ -11,7 +11,7 @@ from raterfuse.evaluation.trial import Trial
 from raterfuse.fusion.mean import Mean, weighted_mean
 from raterfuse.fusion.method import PerClip, gold_of
 from raterfuse.metrics import pearson
-from raterfuse.simulation import SimulatedRater, simulate, wander
+from raterfuse.simulation.raters import SimulatedRater, simulate, wander
 from raterfuse.timegrid import advance
 
 both = pytest.mark.parametrize("referee", [HeldOut(), SplitHalf()], ids=lambda referee: referee.name)

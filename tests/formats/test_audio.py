@@ -4,7 +4,7 @@ import pytest
 
 from raterfuse.errors import InputError
 from raterfuse.formats.audio import decode, duration_s
-from tests.formats.samples import put, tone
+from tests.support.samples import put, tone
 
 
 def encoded(path, codec, rate_hz, seconds=3):

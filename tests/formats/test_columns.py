@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import raterfuse as rf
-from tests.formats.samples import RATERS, assert_reads, long, put, ratings, wide
+from tests.support.samples import RATERS, assert_reads, long, put, ratings, wide
 
 CLIPS = ratings()
 VALUES = CLIPS["outro"]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import raterfuse as rf
-from tests.formats.samples import RATE_HZ, RATERS, long, put, ratings, wide
+from tests.support.samples import RATE_HZ, RATERS, long, put, ratings, wide
 
 
 def each_trace(clips):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import raterfuse as rf
-from tests.formats.samples import CLEAN, VALUES, assert_reads, long, one, put, ratings, wide
+from tests.support.samples import CLEAN, VALUES, assert_reads, long, one, put, ratings, wide
 
 nan = np.nan
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import raterfuse as rf
-from tests.formats.samples import RATERS, one, wide
+from tests.support.samples import RATERS, one, wide
 
 nan = np.nan
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import raterfuse as rf
-from tests.formats.samples import CLEAN, VALUES, one, put, wide
+from tests.support.samples import CLEAN, VALUES, one, put, wide
 
 nan = np.nan
 

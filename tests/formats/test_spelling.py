@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import raterfuse as rf
-from tests.formats.samples import CLEAN, RATERS, VALUES, long, one, put, ratings
+from tests.support.samples import CLEAN, RATERS, VALUES, long, one, put, ratings
 
 nan = np.nan
 
@@ -78,7 +78,7 @@ def test_odd_cells_far_below_the_first_rows_are_still_read_or_placed(tmp_path):
 
 @pytest.mark.parametrize("change", [str, german, lambda text: text.replace("ben", "Zoë") + "  \n"])
 def test_a_file_of_many_blocks_reads_as_a_small_one(change, tmp_path, monkeypatch):
-    monkeypatch.setattr("raterfuse.formats.body.BLOCK_BYTES", 256)
+    monkeypatch.setattr("raterfuse.formats.containers.csv_rows.BLOCK_BYTES", 256)
     text = long(ratings()).replace({"Zoë": "cy"}).to_csv(index=False)
     corpus = rf.read(put(tmp_path / "a.csv", change(text)))
     for name, values in ratings().items():

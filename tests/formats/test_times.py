@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import raterfuse as rf
-from tests.formats.samples import one, put
+from tests.support.samples import one, put
 
 nan = np.nan
 

@@ -4,7 +4,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from raterfuse.formats.tables import read_table
+from raterfuse.formats.containers.files import read_table
 from raterfuse.formats.writers import file_names, write_gold, write_muse, write_table
 from raterfuse.ratings import Gold
 

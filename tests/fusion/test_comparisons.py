@@ -10,7 +10,7 @@ from raterfuse.fusion.comparisons.choose import choose_comparisons
 from raterfuse.fusion.comparisons.correct import correct_levels, embed
 from raterfuse.fusion.comparisons.simulated import simulated_answers
 from raterfuse.metrics import pearson
-from raterfuse.simulation import hidden_trace, wander
+from raterfuse.simulation.raters import hidden_trace, wander
 from raterfuse.timegrid import advance
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -13,9 +13,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import raterfuse as rf
 from raterfuse import fusion
-from raterfuse.formats.fitted import load_fit, save_fit
 from raterfuse.metrics import pearson
-from raterfuse.simulation import LIKERT, simulate
+from raterfuse.simulation.raters import LIKERT, simulate
+from raterfuse.storage.fits import load_fit, save_fit
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

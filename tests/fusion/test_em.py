@@ -11,9 +11,9 @@ from scipy.signal import savgol_filter
 from scipy.stats import skewnorm
 
 import raterfuse as rf
-from raterfuse.fusion.em import tape as tape_module
+from raterfuse.fusion.em import banded as tape_module
 from raterfuse.fusion.em.gaussian import Rater
-from raterfuse.simulation import hidden_trace, simulate
+from raterfuse.simulation.raters import hidden_trace, simulate
 
 CORPUS, _ = simulate(4, 60)
 

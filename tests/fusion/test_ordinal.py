@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import raterfuse as rf
 from raterfuse.metrics import pearson
-from raterfuse.simulation import hidden_trace, wander
+from raterfuse.simulation.raters import hidden_trace, wander
 from raterfuse.timegrid import advance
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

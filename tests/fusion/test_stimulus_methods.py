@@ -8,7 +8,7 @@ import raterfuse as rf
 from raterfuse.fusion.feature_em import FeatureEM
 from raterfuse.fusion.lagged_mean import LaggedMean
 from raterfuse.metrics import pearson
-from raterfuse.simulation import SimulatedRater, simulate
+from raterfuse.simulation.raters import SimulatedRater, simulate
 
 LAGS_S = {"a": 0.6, "b": 2.0, "c": 3.4}
 PANEL = {name: SimulatedRater(lag_s=lag_s, noise=0.1, likert=False) for name, lag_s in LAGS_S.items()}

@@ -10,7 +10,7 @@ from raterfuse.evaluation.trial import Trial
 from raterfuse.fusion.mean import Mean
 from raterfuse.physiology.association import Association
 from raterfuse.physiology.skin import skin_levels
-from raterfuse.simulation import simulate
+from raterfuse.simulation.raters import simulate
 
 TIMES = np.arange(0, 300, 0.25)
 SLOW = 2 + np.sin(2 * np.pi * TIMES / 150)

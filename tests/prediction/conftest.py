@@ -6,7 +6,7 @@ from raterfuse.dataset import Dataset
 from raterfuse.evaluation.splits import Holdout
 from raterfuse.evaluation.trial import Fold, Trial
 from raterfuse.ratings import Signal
-from raterfuse.simulation import simulate
+from raterfuse.simulation.raters import simulate
 
 
 @pytest.fixture(scope="session")

@@ -7,13 +7,13 @@ import torch
 from pytorch_lightning import Trainer
 from torch.nn.utils import parameters_to_vector
 
-from benchmarks.plain_lstm import Plain
 from raterfuse.errors import InputError
 from raterfuse.prediction import training
 from raterfuse.prediction.lstm import LSTM, Crowd
 from raterfuse.prediction.model import Model
 from raterfuse.prediction.run import Run, Setup
 from raterfuse.ratings import Ratings, Signal
+from tests.support.plain_lstm import Plain
 
 QUICK = Model(hidden=32, layers=2, learning_rate=0.01, max_epochs=6, batch_size=5)
 WHOLE = replace(QUICK, batch_size=64, precision="float32", device="cpu")  # one batch, so order is no matter

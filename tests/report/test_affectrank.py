@@ -5,9 +5,9 @@ import pytest
 
 from raterfuse.dataset import Dataset
 from raterfuse.evaluation.affectrank import AffectRank
-from raterfuse.report import affectrank, paragraph
-from raterfuse.report.page import Plot, Table, walk, write_page
-from raterfuse.simulation import SimulatedRater, simulate
+from raterfuse.report.page.document import Plot, Table, walk, write_page
+from raterfuse.report.sections import affectrank, paragraph
+from raterfuse.simulation.raters import SimulatedRater, simulate
 
 PARTS = {f"ranks-{part}" for part in ("table-1", "table-2", "figure-4", "figure-5", "figure-6")}
 

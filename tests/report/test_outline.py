@@ -7,11 +7,12 @@ from raterfuse.dataset import Dataset
 from raterfuse.evaluation.corpus import Profile
 from raterfuse.evaluation.trial import Trial
 from raterfuse.fusion.mean import Mean
-from raterfuse.report import quoted, write_report
-from raterfuse.report.compare import OPTIMISTIC
+from raterfuse.report import write_report
 from raterfuse.report.outline import outline
-from raterfuse.report.page import Notice, Plot, Section, Table, walk
-from raterfuse.simulation import SimulatedRater, simulate
+from raterfuse.report.page.document import Notice, Plot, Section, Table, walk
+from raterfuse.report.sections import quoted
+from raterfuse.report.sections.compare import OPTIMISTIC
+from raterfuse.simulation.raters import SimulatedRater, simulate
 
 GREEN = {"_target_": "raterfuse.datasets.green.load", "task": "B", "rate_hz": 1.0}
 CHOSEN = {"initialization": "selective", "w_d": 6, "w_a": 2}

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from raterfuse.report.page import Section, Table, write_page
+from raterfuse.report.page.document import Section, Table, write_page
 
 
 def table(name, cell=0.123456):

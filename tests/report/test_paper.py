@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from raterfuse.app.cli import main
-from raterfuse.report.appendix import PAPER
+from raterfuse.report.sections.appendix import PAPER
 
 SMALL = """
     data=verbio_simulated data.participants=7 data.sessions=1 data.duration_s=36 features.hop_s=2

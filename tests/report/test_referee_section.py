@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from raterfuse.report.outline import outline
-from raterfuse.report.page import Notice, Plot, Table, walk, write_page
+from raterfuse.report.page.document import Notice, Plot, Table, walk, write_page
 
 
 def scores(gain, clips, raters=("a", "b", "c"), time_r=0.1):

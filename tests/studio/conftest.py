@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.studio_browser import CHROMIUM, PATIENCE_MS, chromium
+from tests.support.studio_browser import CHROMIUM, PATIENCE_MS, chromium
 
 
 @pytest.fixture(scope="module")

@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from benchmarks.studio_browser import until
-from benchmarks.studio_server import Server
 from raterfuse.app.cli import main
 from raterfuse.datasets.study import load
 from raterfuse.metrics import pearson
 from raterfuse.studio.generated import write_face
-from tests.studio import hands
-from tests.studio.hands import click
-from tests.studio.scripted import serving, set_calibration, write_study
+from tests.support import hands
+from tests.support.hands import click
+from tests.support.scripted import serving, set_calibration, write_study
+from tests.support.studio_browser import until
+from tests.support.studio_server import Server
 
 CLIP_S = 4
 NAMES = ["<img src=x onerror=alert(1)>", "ben"]

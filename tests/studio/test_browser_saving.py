@@ -7,11 +7,11 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.studio_browser import saved
-from benchmarks.studio_server import Server, client
-from tests.studio import hands
-from tests.studio.hands import click
-from tests.studio.scripted import Visitor, write_study
+from tests.support import hands
+from tests.support.hands import click
+from tests.support.scripted import Visitor, write_study
+from tests.support.studio_browser import saved
+from tests.support.studio_server import Server, client
 
 OUTAGE_S = float(os.environ.get("RATERFUSE_OUTAGE_S", 2))  # long enough for several tries to fail
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.studio_browser import saved, until
-from benchmarks.studio_clock import clock_errors
-from tests.studio import hands
-from tests.studio.hands import click
-from tests.studio.scripted import serving, write_study
+from tests.support import hands
+from tests.support.hands import click
+from tests.support.scripted import serving, write_study
+from tests.support.studio_browser import saved, until
+from tests.support.studio_clock import clock_errors
 
 
 @pytest.fixture

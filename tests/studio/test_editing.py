@@ -7,8 +7,8 @@ import pytest
 
 from raterfuse.datasets.study import load
 from raterfuse.errors import InputError
-from raterfuse.studio.opening import open_study
-from tests.studio.scripted import serving, write_sound, write_study
+from raterfuse.studio.open_study import open_study
+from tests.support.scripted import serving, write_sound, write_study
 
 LIKERT = {"tools": ["likert"], "clips": ["one.wav"]}
 

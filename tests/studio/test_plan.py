@@ -3,7 +3,7 @@ import pytest
 from raterfuse.app.cli import main
 from raterfuse.errors import InputError
 from raterfuse.studio.plan import read_plan
-from tests.studio.scripted import write_sound
+from tests.support.scripted import write_sound
 
 START = "raters: 2\nclips: one.wav\n"
 

@@ -14,7 +14,7 @@ from raterfuse.datasets.study import load
 from raterfuse.metrics import pearson
 from raterfuse.studio import questions
 from raterfuse.studio.generated import calibration_trace
-from tests.studio.scripted import serving, trace, write_study
+from tests.support.scripted import serving, trace, write_study
 
 CLIP_S = 40
 LAGS_S = {"=1+1": 1.2, "<b>&ben": 1.6, "007": 2.0}  # every rater is late, which only the calibration can show

@@ -5,11 +5,11 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from benchmarks.studio_server import client
 from raterfuse.datasets.study import load
 from raterfuse.studio import gate
 from raterfuse.studio.pages import LARGEST_REQUEST
-from tests.studio.scripted import serving, write_sound, write_study
+from tests.support.scripted import serving, write_sound, write_study
+from tests.support.studio_server import client
 
 
 @pytest.fixture

@@ -12,8 +12,8 @@ from raterfuse.acoustics import smile
 from raterfuse.acoustics.smile import AUDIO_HZ, Smile, Sound, open_smile, windows
 from raterfuse.errors import require
 from raterfuse.formats import audio
-from raterfuse.formats.cache import Arrays, digest, recall, remember
 from raterfuse.ratings import Signal
+from raterfuse.storage.cache import Arrays, digest, recall, remember
 
 _BAR = "{l_bar}{bar}| {n:.1f}/{total} clips [{elapsed}<{remaining}]"
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from raterfuse.acoustics.scale import Scale
 from raterfuse.acoustics.smile import SHORTEST_S
 from raterfuse.dataset import Dataset
 from raterfuse.errors import require
-from raterfuse.formats.cache import digest
 from raterfuse.ratings import Signal
 from raterfuse.settings import Settings
+from raterfuse.standardize import Scale
+from raterfuse.storage.cache import digest
 from raterfuse.timegrid import onto
 
 _LONGEST_S, _SHORTEST_HOP_S = 60, 0.01  # openSMILE's own frames are 10 ms apart

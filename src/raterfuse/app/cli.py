@@ -1,12 +1,12 @@
-"""The command line. Each command is a module of this package, imported only when it is asked for."""
+"""The command line. Each command is a module of `commands`, imported only when it is asked for."""
 
 import argparse
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from raterfuse.errors import InputError
+from raterfuse.threads import start_blas_with_one_thread
 
 COMMANDS = {
     "fuse": "turn a file or folder of ratings into gold standards",
@@ -21,11 +21,10 @@ COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. Its module has ``add_arguments(parser)`` and ``main(args) -> int``."""
-    # The matrices are small. More threads gain nothing, and spin for seconds when a core is busy.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    start_blas_with_one_thread()
     arguments = list(sys.argv[1:] if argv is None else argv)
     name = _top_parser().parse_args(arguments[:1]).command
-    command = import_module(f"raterfuse.app.{name}")
+    command = import_module(f"raterfuse.app.commands.{name}")
     parser = argparse.ArgumentParser(
         prog=f"raterfuse {name}",
         description=command.__doc__,

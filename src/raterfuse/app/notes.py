@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from raterfuse.formats.account import some
+from raterfuse.messages import some
 from raterfuse.ratings import Gold
 
 

@@ -1,5 +1,6 @@
 """A generated corpus that needs no download: simulated speakers, rated by simulated raters."""
 
+import inspect
 from pathlib import Path
 
 import numpy as np
@@ -7,13 +8,12 @@ from filelock import FileLock
 from tqdm import tqdm
 
 from raterfuse.dataset import Dataset
-from raterfuse.datasets import demo_voice
-from raterfuse.datasets.demo_voice import Voice, speak, write_wav
 from raterfuse.errors import require
-from raterfuse.formats.atomic import replacing
-from raterfuse.formats.cache import digest
 from raterfuse.ratings import Signal
-from raterfuse.simulation import PANEL, hidden_trace, rate_clip, wander
+from raterfuse.simulation.raters import PANEL, hidden_trace, rate_clip, wander
+from raterfuse.simulation.voice import Voice, speak, write_wav
+from raterfuse.storage.atomic import replacing
+from raterfuse.storage.cache import digest
 
 _RATE_HZ = 1.0
 _LONGEST_S, _MOST_AUDIO_S = 3600, 100 * 3600  # an hour of audio takes 115 MB
@@ -58,7 +58,7 @@ def load(
 
 def _record(recipes: dict[str, tuple[Signal, Voice, int]], folder: Path) -> dict[str, Path]:
     # A sample of `wander` stands for its code, so that other edits to its module keep the audio.
-    code = digest(Path(demo_voice.__file__), wander(8, 2.0, np.random.default_rng(0)))
+    code = digest(Path(inspect.getfile(speak)), wander(8, 2.0, np.random.default_rng(0)))
     paths = {name: folder / f"{name}-{digest(code, recipe)[:12]}.wav" for name, recipe in recipes.items()}
     if missing := [name for name, path in paths.items() if not path.exists()]:
         folder.mkdir(parents=True, exist_ok=True)

@@ -12,13 +12,13 @@ import numpy as np
 
 from raterfuse.dataset import Dataset
 from raterfuse.errors import require
-from raterfuse.formats import beside, folder
+from raterfuse.formats import companions, folder
 from raterfuse.formats.account import Account
-from raterfuse.formats.cells import folded
+from raterfuse.formats.containers.cells import folded
+from raterfuse.formats.containers.files import read_table
 from raterfuse.formats.options import Options
 from raterfuse.formats.reading import read_traces, summary, to_corpus
 from raterfuse.formats.sidecar import Sidecar, read_comparisons, read_sidecar
-from raterfuse.formats.tables import read_table
 from raterfuse.ratings import Ratings
 from raterfuse.settings import configure, defaults
 
@@ -109,32 +109,32 @@ def dataset(files: Files, *, signals: bool = True) -> Dataset:
     account.name("In data.ignore, but not in the files", *unmet)
     if path := paths.get("changes"):
         rate_hz = next((clip.rate_hz for clip in corpus.values()), files.rate_hz)
-        changes, other_changes = beside.changes(path, replace(plain, rate_hz=rate_hz), account)
+        changes, other_changes = companions.changes(path, replace(plain, rate_hz=rate_hz), account)
         corpus = corpus or dict(changes)
-        for clip, sums in beside.matched(changes, corpus, "changes", account).items():
+        for clip, sums in companions.matched(changes, corpus, "changes", account).items():
             corpus[clip] = replace(corpus[clip], changes=sums)
     if path := paths.get("comparisons"):
         answers = read_comparisons(read_table(path))
-        for clip, compared in beside.matched(answers, corpus, "comparisons", account).items():
+        for clip, compared in companions.matched(answers, corpus, "comparisons", account).items():
             corpus[clip] = replace(corpus[clip], comparisons=compared)
     path = paths.get("sidecar")
     sidecar = read_sidecar(read_table(path), files.self_report_column) if path else Sidecar()
     features, truth, eda = (
-        beside.signals(paths.get(role), role, corpus, timed, account) for role in _SIGNALS
+        companions.signals(paths.get(role), role, corpus, timed, account) for role in _SIGNALS
     )
     path = paths.get("calibration")
     return Dataset(
         name=found.name,
         corpus=corpus,
-        audio=beside.recordings(found.media, corpus, account),
+        audio=companions.recordings(found.media, corpus, account),
         features=features,
         truth=truth,
         eda=eda,
-        participants=beside.matched(sidecar.participants, corpus, "participants", account),
-        split=beside.matched(sidecar.split, corpus, "splits", account),
-        self_reports=beside.matched(sidecar.self_reports, corpus, "self-reports", account),
+        participants=companions.matched(sidecar.participants, corpus, "participants", account),
+        split=companions.matched(sidecar.split, corpus, "splits", account),
+        self_reports=companions.matched(sidecar.self_reports, corpus, "self-reports", account),
         other_changes=other_changes,
-        calibration=beside.calibration(path, plain, account) if path else None,
+        calibration=companions.calibration(path, plain, account) if path else None,
         account=(f"Read {files.root}: {summary(corpus)}", *(f"  {line}" for line in account.lines())),
     )
 

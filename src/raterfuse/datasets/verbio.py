@@ -16,10 +16,10 @@ from tqdm import tqdm
 from raterfuse.dataset import Dataset
 from raterfuse.errors import InputError, require
 from raterfuse.formats import audio as sound
-from raterfuse.formats import tables
 from raterfuse.formats.account import Account
+from raterfuse.formats.containers import files as tables
 from raterfuse.ratings import Ratings, Signal
-from raterfuse.simulation import LIKERT
+from raterfuse.simulation.raters import LIKERT
 from raterfuse.timegrid import hold
 
 RATINGS = "{S}/Annotation/{S}_{P}_annotation.*|{S}/Annotation/{P}_{S}_annotation.*"

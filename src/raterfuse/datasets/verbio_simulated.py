@@ -1,5 +1,6 @@
 """A simulated corpus in VerBIO's on-disk layout, for trying the stress paper's analyses without VerBIO."""
 
+import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,17 +10,17 @@ import pandas as pd
 from filelock import FileLock
 from tqdm import tqdm
 
-from raterfuse import simulation
 from raterfuse.dataset import Dataset
-from raterfuse.datasets import demo_voice, verbio
-from raterfuse.datasets.demo_voice import Voice, speak, write_wav
+from raterfuse.datasets import verbio
 from raterfuse.errors import require
-from raterfuse.formats.atomic import replacing
-from raterfuse.formats.cache import digest
 from raterfuse.formats.writers import write_table
 from raterfuse.ratings import Array, Signal
 from raterfuse.settings import Settings
-from raterfuse.simulation import LIKERT, PANEL, hidden_trace, rate_clip, wander
+from raterfuse.simulation import raters as simulation
+from raterfuse.simulation.raters import LIKERT, PANEL, hidden_trace, rate_clip, wander
+from raterfuse.simulation.voice import Voice, speak, write_wav
+from raterfuse.storage.atomic import replacing
+from raterfuse.storage.cache import digest
 
 SESSIONS = ("PRE", *(f"TEST{number:02}" for number in range(1, 9)), "POST")
 _RATERS = dict(zip(verbio.RATERS, PANEL.values(), strict=True))
@@ -61,7 +62,9 @@ def load(
 ) -> Dataset:
     """Writes the corpus below `cache`, once, and reads it with the VerBIO loader. The truth is known."""
     size = Size(participants=participants, sessions=sessions, duration_s=duration_s, seed=seed)
-    code = [Path(str(file)) for file in (__file__, demo_voice.__file__, simulation.__file__, verbio.__file__)]
+    code = [
+        Path(str(file)) for file in (__file__, inspect.getfile(speak), simulation.__file__, verbio.__file__)
+    ]
     root = cache / "verbio_simulated" / digest(size, code)[:12]
     root.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(root.parent / ".lock"):

@@ -19,7 +19,7 @@ from raterfuse.evaluation.trial import Evaluation, Outcome, Trial
 from raterfuse.fusion.mean import weighted_mean
 from raterfuse.metrics import is_flat, midranks
 from raterfuse.ratings import Array, Corpus, Ratings, Signal, panel
-from raterfuse.timegrid import onto, resample
+from raterfuse.timegrid import onto, thin
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -234,12 +234,9 @@ def _levels(traces: Mapping[str, Array]) -> pd.DataFrame:
 def _examples(corpus: Corpus) -> pd.DataFrame:
     import pandas as pd
 
-    thinned = {
-        name: resample(clip, min(clip.rate_hz, _MOST_POINTS / clip.duration_s))
-        for name, clip in corpus.items()
-    }
+    thinned = {name: thin(clip, _MOST_POINTS) for name, clip in corpus.items()}
     return pd.concat(
         pd.DataFrame({"clip": name, "rater": rater, "time": clip.times, "value": trace})
         for name, clip in thinned.items()
-        for rater, trace in zip(clip.raters, clip.values, strict=True)
+        for rater, trace in zip(corpus[name].raters, clip.values, strict=True)
     )

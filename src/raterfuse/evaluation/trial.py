@@ -41,7 +41,7 @@ class Trial:
     gold: Mapping[str, Gold]
     folds: tuple[Fold, ...]  # one, unless the split is k-fold
     seed: int = 0
-    cache: Path | None = None  # a folder for `raterfuse.formats.cache`
+    cache: Path | None = None  # a folder for `raterfuse.storage.cache`
 
 
 @dataclass(frozen=True, kw_only=True)

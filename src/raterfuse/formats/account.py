@@ -1,11 +1,9 @@
 """What a reading tells the user: what it assumed, and what it set aside."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
 
-T = TypeVar("T")
+from raterfuse.messages import some
 
 
 @dataclass
@@ -35,25 +33,3 @@ class Account:
             *(f"Set aside, {what}: {number:,}." for what, number in self._counts.items()),
             *(f"{heading}: {some(names)}." for heading, names in self._names.items()),
         )
-
-
-def some(names: Iterable[str], shown: int = 5) -> str:
-    """
-    >>> some("abc", 2)
-    "'a', 'b' and 1 more"
-    """
-    names = list(names)
-    return ", ".join(map(repr, names[:shown])) + f" and {len(names) - shown} more" * (len(names) > shown)
-
-
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def with_progress(files: Sequence[T], doing: str) -> Iterable[T]:
-    """`files`, with a bar on a terminal once they have taken a second."""
-    if len(files) < 5:  # spares a quick call the import
-        return files
-    from tqdm import tqdm
-
-    return tqdm(files, desc=doing, unit="file", delay=1, leave=False, disable=None)

@@ -14,8 +14,8 @@ import numpy as np
 
 from raterfuse.errors import InputError, require
 from raterfuse.formats.account import Account
+from raterfuse.formats.containers.table import Codes
 from raterfuse.formats.options import MAX_RATE_HZ, Options
-from raterfuse.formats.table import Codes
 from raterfuse.formats.traces import Trace
 from raterfuse.ratings import Array
 from raterfuse.timegrid import hold

@@ -1,7 +1,6 @@
 """Which files of a folder hold ratings, and what lies beside them."""
 
 import filecmp
-import json
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -9,9 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from raterfuse.errors import require
-from raterfuse.formats import audio, nova, tables
-from raterfuse.formats.cells import folded, key, label, natural
+from raterfuse.errors import InputError, require
+from raterfuse.formats import audio
+from raterfuse.formats.containers import files as tables
+from raterfuse.formats.containers.cells import folded, key, label, natural
+from raterfuse.formats.tools import nova
+from raterfuse.storage.results import RECORD_NAMES, listed_files
 
 MAX_FILES = 100_000
 BESIDE = {  # what files and folders of these names hold
@@ -27,9 +29,8 @@ BESIDE = {  # what files and folders of these names hold
 
 _RATINGS = ("ratings", "annotations", "labels")
 _SINGLE_FILES = ("sidecar", "calibration", "comparisons")
-_RECORDS = ("fuse.json", "check.json")
 _OF_RESULTS = (  # a folder that has all of one set was written by a command
-    *({record} for record in _RECORDS),
+    *({record} for record in RECORD_NAMES),
     {"run.json", "metrics.json", "curves.json"},
     {"report.html", "tables"},
 )
@@ -153,11 +154,10 @@ def _project(root: Path) -> Path | None:
 def _results(folder: Path) -> set[Path]:
     """What `fuse` and `check` have written into this very folder."""
     found = set()
-    for record in _RECORDS:
-        with suppress(OSError, ValueError, TypeError, KeyError):
-            found |= {
-                folder / name for name in (record, *json.loads((folder / record).read_bytes())["files"])
-            }
+    for record in RECORD_NAMES:
+        with suppress(OSError, InputError):  # a file of that name that is not raterfuse's
+            if listed := listed_files(folder / record):
+                found |= {folder / name for name in (record, *listed)}
     return found
 
 

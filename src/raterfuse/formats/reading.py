@@ -9,15 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from raterfuse.errors import InputError, require, unknown
-from raterfuse.formats import carma, extras, naming, nova, observer, pagan, plain, screening
-from raterfuse.formats.account import Account, plural, some, with_progress
-from raterfuse.formats.cells import folded, key, label, natural
+from raterfuse.formats import screening
+from raterfuse.formats.account import Account
 from raterfuse.formats.clock import on_one_clock
+from raterfuse.formats.containers.cells import folded, key, label, natural
+from raterfuse.formats.containers.files import read_tables
+from raterfuse.formats.containers.table import Table
+from raterfuse.formats.layout import naming, non_raters, plain
 from raterfuse.formats.options import Options
-from raterfuse.formats.table import Table
-from raterfuse.formats.tables import read_tables
+from raterfuse.formats.tools import carma, nova, observer, pagan
 from raterfuse.formats.traces import Trace
 from raterfuse.formats.vocabulary import time_rank
+from raterfuse.messages import plural, some, with_progress
 from raterfuse.ratings import Corpus, Ratings, panel
 
 _TOOLS = {"pagan": pagan, "carma": carma, "darma": carma, "observer": observer}
@@ -53,9 +56,9 @@ def to_corpus(traces: Sequence[Trace], name: str, options: Options, account: Acc
     require(traces, f"{name} holds no continuous ratings.")
     source = traces[0].source
     traces = _of_dimension(traces, options.dimension)
-    traces = extras.without_summaries(traces, lambda trace: trace.rater or trace.column, options, account)
+    traces = non_raters.without_summaries(traces, lambda trace: trace.rater or trace.column, options, account)
     naming.name_from_paths(traces, name, options, account)
-    traces = extras.without_summaries(traces, lambda trace: trace.rater, options, account)
+    traces = non_raters.without_summaries(traces, lambda trace: trace.rater, options, account)
     naming.merge_spellings(traces, account)
     traces = _chosen(_joined(traces, account), options, account)
     scale = screening.screen(traces, options, account)

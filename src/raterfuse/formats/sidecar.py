@@ -6,8 +6,8 @@ import numpy as np
 
 from raterfuse.errors import InputError, require
 from raterfuse.formats import vocabulary as said
-from raterfuse.formats.cells import is_missing, key, words
-from raterfuse.formats.table import Table
+from raterfuse.formats.containers.cells import is_missing, key, words
+from raterfuse.formats.containers.table import Table
 from raterfuse.formats.traces import grouped
 from raterfuse.ratings import Comparisons
 

@@ -10,9 +10,9 @@ from raterfuse.formats import timing
 from raterfuse.formats import vocabulary as said
 from raterfuse.formats.account import Account
 from raterfuse.formats.clock import on_one_clock
+from raterfuse.formats.containers.files import read_table
+from raterfuse.formats.containers.table import Table
 from raterfuse.formats.options import MAX_RATE_HZ, Options
-from raterfuse.formats.table import Table
-from raterfuse.formats.tables import read_table
 from raterfuse.formats.traces import Trace, grouped, in_order
 from raterfuse.ratings import Array, Signal
 

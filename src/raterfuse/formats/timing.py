@@ -10,9 +10,9 @@ import pyarrow as pa
 from raterfuse.errors import InputError
 from raterfuse.formats import vocabulary
 from raterfuse.formats.account import Account
-from raterfuse.formats.cells import TIME_UNITS, key, words
+from raterfuse.formats.containers.cells import TIME_UNITS, key, words
+from raterfuse.formats.containers.table import Table
 from raterfuse.formats.options import Options
-from raterfuse.formats.table import Table
 from raterfuse.formats.traces import Rows
 from raterfuse.ratings import Array
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from raterfuse.errors import InputError
 from raterfuse.formats.account import Account
-from raterfuse.formats.table import Codes, Table
+from raterfuse.formats.containers.table import Codes, Table
 from raterfuse.ratings import Array
 
 Rows: TypeAlias = slice | Codes

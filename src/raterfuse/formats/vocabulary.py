@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from raterfuse.formats.cells import TIME_UNITS, key, words
+from raterfuse.formats.containers.cells import TIME_UNITS, key, words
 
 TIME = {
     *("time", "times", "t", "zeit", "zeitpunkt", "temps", "tiempo", "tempo", "tijd", "tid", "czas"),

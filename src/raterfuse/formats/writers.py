@@ -17,9 +17,9 @@ from urllib.parse import quote
 import numpy as np
 
 from raterfuse.errors import require
-from raterfuse.formats.atomic import replacing
-from raterfuse.formats.cells import FORMULA_STARTS
+from raterfuse.formats.containers.cells import FORMULA_STARTS
 from raterfuse.ratings import Array, Gold
+from raterfuse.storage.atomic import replacing
 
 if TYPE_CHECKING:
     import pandas as pd

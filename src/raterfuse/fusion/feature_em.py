@@ -9,8 +9,8 @@ import numpy as np
 
 from raterfuse.errors import require
 from raterfuse.fusion.em import EM, notes_on
+from raterfuse.fusion.em.banded import Tape
 from raterfuse.fusion.em.gaussian import Rater
-from raterfuse.fusion.em.tape import Tape
 from raterfuse.fusion.mean import weighted_mean
 from raterfuse.fusion.method import Fit, Method, gold_of
 from raterfuse.fusion.progress import counted

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from raterfuse.formats.cache import code_version, digest
-from raterfuse.formats.snapshot import snapshot
 from raterfuse.ratings import Signal
+from raterfuse.storage.cache import code_version, digest
+from raterfuse.storage.snapshot import snapshot
 from raterfuse.timegrid import bridge
 
 _FEWEST_SAMPLES = 16  # NeuroKit2's filter pads each end with 9

@@ -5,10 +5,10 @@ from importlib.metadata import version
 
 from raterfuse.errors import require
 from raterfuse.evaluation.trial import Outcome, Trial
-from raterfuse.formats.cache import Arrays, code_version, digest, recall, remember
 from raterfuse.prediction.model import Model
 from raterfuse.prediction.predictor import Fitted, Predictor
 from raterfuse.prediction.problem import Problem
+from raterfuse.storage.cache import Arrays, code_version, digest, recall, remember
 
 _MOST_SEEDS = 1000
 

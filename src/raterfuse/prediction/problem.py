@@ -9,11 +9,12 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from raterfuse.acoustics.scale import Scale, blocks
 from raterfuse.errors import InputError, require
 from raterfuse.evaluation.moments import sums_of
 from raterfuse.evaluation.trial import Split
+from raterfuse.messages import some
 from raterfuse.ratings import Array, Sampled, Signal
+from raterfuse.standardize import Scale, blocks
 from raterfuse.timegrid import onto, resample
 
 Protocol = Literal["honest", "paper"]
@@ -87,13 +88,13 @@ def pose(
     notes = []
     used = {clip for part in raw.values() for clip in part.clips}
     if lost := [clip for clips in parts.values() for clip in clips if clip not in used]:
-        notes.append(f"Left out of the prediction, for want of features or ratings: {_some(lost)}.")
+        notes.append(f"Left out of the prediction, for want of features or ratings: {some(lost)}.")
     if unheard := sum(part.unheard for part in raw.values()):
         notes.append(
             f"{unheard} rated samples have no features (silence, or no audio) and are not predicted."
         )
     if strangers := sorted({name for clip in used for name in targets[clip].names} - set(outputs)):
-        notes.append(f"Not predicted, as they rated no training clip: {_some(strangers)}.")
+        notes.append(f"Not predicted, as they rated no training clip: {some(strangers)}.")
     if any(targets[clip].rate_hz > rate_hz for clip in used):
         notes.append(f"Ratings and features are averaged down to {rate_hz:g} Hz for the prediction.")
     test, rate_hz = scaled["test"], min(rate_hz, max(targets[clip].rate_hz for clip in training.clips))
@@ -141,7 +142,7 @@ def _features_at(clip: str, signal: Signal, channels: tuple[str, ...], clock: Sa
         return onto(signal, clock).T
     if odd := sorted(set(signal.names) ^ set(channels)):
         raise InputError(
-            f"The features of clip {clip!r} differ from the first training clip's in {_some(odd)}. "
+            f"The features of clip {clip!r} differ from the first training clip's in {some(odd)}. "
             "Give every clip the same columns."
         )
     return onto(signal, clock)[[signal.names.index(name) for name in channels]].T
@@ -150,7 +151,3 @@ def _features_at(clip: str, signal: Signal, channels: tuple[str, ...], clock: Sa
 def _columns(target: Signal, outputs: tuple[str, ...]) -> Array:
     rows = dict(zip(target.names, target.values, strict=True))
     return np.column_stack([rows.get(name, np.full(target.samples, np.nan)) for name in outputs])
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:5])) + (f" and {len(names) - 5} more" if len(names) > 5 else "")

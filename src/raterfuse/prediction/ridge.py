@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from raterfuse.errors import require
 from raterfuse.evaluation.trial import Trial
-from raterfuse.formats.cache import Arrays, code_version, digest, remember
 from raterfuse.metrics import ccc
 from raterfuse.prediction.lagged import Lagged
 from raterfuse.prediction.predictor import Fitted, Predictor
 from raterfuse.prediction.problem import Problem
 from raterfuse.ratings import Array
+from raterfuse.storage.cache import Arrays, code_version, digest, remember
+from raterfuse.threads import one_thread
 
 _MOST_COLUMNS = 12_000  # their products take 1.2 GB
 _LONGEST_LAG_S = 86_400
@@ -56,7 +56,7 @@ class Ridge(Predictor):
             Lagged(part, spans) for part in (problem.train, problem.stopping, problem.test)
         )
         # One thread, because a sum's last bits depend on how it is shared out.
-        with threadpool_limits(1):
+        with one_thread():
             weights, offsets = self._solve(train, trial.cache and trial.cache / "ridge")
             candidates = stopping.times(weights) + offsets
             scores = [ccc(candidate, problem.stopping.targets[:, 0]) for candidate in candidates.T]

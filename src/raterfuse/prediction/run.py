@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 
 from raterfuse.errors import require
-from raterfuse.formats.cache import Arrays
 from raterfuse.prediction.batches import TARGET_SD, Clips, Resident, shuffled_batches
 from raterfuse.prediction.model import Model
 from raterfuse.prediction.network import Network, pooled_ccc
 from raterfuse.prediction.problem import Problem
+from raterfuse.storage.cache import Arrays
 
 
 class Setup:

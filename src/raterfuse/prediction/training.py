@@ -11,21 +11,19 @@ from raterfuse.prediction.gpu import GraphedRun
 from raterfuse.prediction.model import Model
 from raterfuse.prediction.problem import Problem
 from raterfuse.prediction.run import Run, Setup
+from raterfuse.threads import one_thread
 
 
 def train(problem: Problem, model: Model, seeds: Sequence[int], *, crowd: bool = False) -> Iterator[Run]:
     """Yield each seed's run as soon as it ends. No run depends on which other seeds are trained."""
     _keep_freed_memory()
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # a sum's last bits depend on how it is shared out, and training magnifies them
     try:
-        yield from _side_by_side(Setup(problem, model, crowd=crowd), list(seeds))
+        with one_thread():
+            yield from _side_by_side(Setup(problem, model, crowd=crowd), list(seeds))
     except torch.OutOfMemoryError:
         raise InputError(
             "The GPU is out of memory. Use launcher=serial, a lower model.gpu_seeds, or model.device=cpu."
         ) from None
-    finally:
-        torch.set_num_threads(threads)
 
 
 def _side_by_side(setup: Setup, waiting: list[int]) -> Iterator[Run]:

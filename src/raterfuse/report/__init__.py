@@ -15,6 +15,6 @@ def write_report(runs: Sequence[LoggedRun], out: Path) -> Path:
     """
     # Imported here, so that a job's plots and `raterfuse check` do not load the report's statistics.
     from raterfuse.report.outline import outline
-    from raterfuse.report.page import write_page
+    from raterfuse.report.page.document import write_page
 
     return write_page(out / "report.html", "Fusion report", outline(runs))

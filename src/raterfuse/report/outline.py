@@ -2,11 +2,20 @@
 
 from collections.abc import Callable, Sequence
 
-from raterfuse.formats.account import plural
-from raterfuse.report import affectrank, appendix, filters, paragraph, prediction, ratings, referee, scores
-from raterfuse.report.compare import by_data, differences, spelt
-from raterfuse.report.page import Block, Notice, Section
+from raterfuse.messages import plural
+from raterfuse.report.page.document import Block, Notice, Section
 from raterfuse.report.runs import LoggedRun
+from raterfuse.report.sections import (
+    affectrank,
+    appendix,
+    filters,
+    paragraph,
+    prediction,
+    ratings,
+    referee,
+    scores,
+)
+from raterfuse.report.sections.compare import by_data, differences, spelt
 
 # Each is given the runs of one data set, and returns no block if none of them concerns it.
 PARTS: tuple[Callable[[Sequence[LoggedRun]], list[Block]], ...] = (

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from raterfuse.formats.record import damaged, read_facts
+from raterfuse.storage.runs import damaged, read_facts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,7 +86,7 @@ class LoggedRun:
         """A table that an evaluation returned, or None if it returned no such table."""
         import pandas as pd
 
-        from raterfuse.formats.cells import label
+        from raterfuse.formats.containers.cells import label
 
         path = self.folder / "tables" / evaluation / f"{name}.csv"
         if not path.is_file():

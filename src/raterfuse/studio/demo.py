@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from raterfuse.formats.atomic import write_text
+from raterfuse.storage.atomic import write_text
 from raterfuse.studio.generated import once, write_face, write_voice
 
 _CLIP_S = 20

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from raterfuse.datasets.study import companion, rated, replay
-from raterfuse.datasets.study.collected import Collected
-from raterfuse.datasets.study.store import snapshot
 from raterfuse.errors import require
-from raterfuse.formats.atomic import replacing
 from raterfuse.formats.writers import file_names, write_table
 from raterfuse.ratings import Corpus, Ratings
+from raterfuse.storage.atomic import replacing
+from raterfuse.studio.store import replay
+from raterfuse.studio.store.collected import Collected, companion, rated
+from raterfuse.studio.store.database import snapshot
 from raterfuse.timegrid import onto
 
 _EVENTS = """SELECT rater, tool, role, clip, take, number, kind, time, first, second

@@ -7,10 +7,10 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from raterfuse.datasets.demo_voice import AUDIO_HZ, Voice, speak, write_wav
-from raterfuse.formats.atomic import replacing
 from raterfuse.ratings import Array, Signal
-from raterfuse.simulation import wander
+from raterfuse.simulation.raters import wander
+from raterfuse.simulation.voice import AUDIO_HZ, Voice, speak, write_wav
+from raterfuse.storage.atomic import replacing
 
 FRAME_HZ = 25
 Picture = NDArray[np.uint8]  # (height, width): places in the palette

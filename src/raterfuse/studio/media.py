@@ -10,8 +10,8 @@ import av
 from av.container import InputContainer
 
 from raterfuse.errors import InputError, require
-from raterfuse.formats.account import some
 from raterfuse.formats.audio import SUFFIXES
+from raterfuse.messages import some
 
 CONTENT_TYPES = {
     ".mp4": "video/mp4",

@@ -8,8 +8,8 @@ import yaml
 from pydantic import Field, ValidationError, field_validator, model_validator
 from pydantic_core import ErrorDetails
 
-from raterfuse.datasets.study.tools import Dimension, Kind, Name, OneOrMore, Record, Tool
 from raterfuse.errors import InputError, require, unknown
+from raterfuse.studio.store.tools import Dimension, Kind, Name, OneOrMore, Record, Tool
 
 _LARGEST_FILE, _MOST_RATERS = 2**20, 10_000
 _BELONGS_TO = {

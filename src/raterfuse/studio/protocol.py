@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from raterfuse.datasets.study.store import Role
-from raterfuse.datasets.study.tools import Dimension
-from raterfuse.formats.cache import digest
+from raterfuse.storage.cache import digest
 from raterfuse.studio.media import Media
 from raterfuse.studio.plan import Plan, ToolPlan
+from raterfuse.studio.store.database import Role
+from raterfuse.studio.store.tools import Dimension
 
 RESEARCHER = ""  # no rater can have this name
 

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from raterfuse.datasets.study import as_comparisons, rated
-from raterfuse.datasets.study.collected import Collected
-from raterfuse.formats.cache import digest
 from raterfuse.fusion import fuse
 from raterfuse.fusion.comparisons.choose import choose_comparisons
 from raterfuse.ratings import Array, Gold
-from raterfuse.studio.ledger import Questions
+from raterfuse.storage.cache import digest
 from raterfuse.studio.protocol import Step, Study
+from raterfuse.studio.recorder import Questions
+from raterfuse.studio.store.collected import Collected, as_comparisons, rated
 
 _IN_PRACTICE = 2
 

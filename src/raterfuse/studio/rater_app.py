@@ -11,16 +11,16 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, JSONResponse, Response
 from pydantic import Field, ValidationError
 
-from raterfuse.datasets.study import replay
-from raterfuse.datasets.study.collected import Collected, Memory
-from raterfuse.datasets.study.store import snapshot
-from raterfuse.datasets.study.tools import Record, Tool
 from raterfuse.errors import InputError
-from raterfuse.studio.ledger import Ledger, Questions
 from raterfuse.studio.media import CONTENT_TYPES, LONGEST_S, stamp_of
 from raterfuse.studio.pages import page_app
 from raterfuse.studio.protocol import Step, Study
 from raterfuse.studio.questions import ask
+from raterfuse.studio.recorder import Ledger, Questions
+from raterfuse.studio.store import replay
+from raterfuse.studio.store.collected import Collected, Memory
+from raterfuse.studio.store.database import snapshot
+from raterfuse.studio.store.tools import Record, Tool
 
 _Count = Annotated[int, Field(ge=0, lt=2**53)]
 _Time = Annotated[float, Field(ge=0, le=LONGEST_S)]

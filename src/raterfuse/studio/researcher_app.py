@@ -17,15 +17,14 @@ from raterfuse.agreement.correlation import mean_spearman
 from raterfuse.agreement.differential import MARGIN, directions
 from raterfuse.agreement.krippendorff import Level, krippendorff_alpha
 from raterfuse.agreement.windows import accumulated, window_means
-from raterfuse.datasets.study import rated
-from raterfuse.datasets.study.collected import Collected, Memory
-from raterfuse.datasets.study.store import snapshot
-from raterfuse.datasets.study.tools import Tool
 from raterfuse.errors import require
 from raterfuse.ratings import Ratings
 from raterfuse.studio.pages import page_app
 from raterfuse.studio.protocol import Study
-from raterfuse.timegrid import resample
+from raterfuse.studio.store.collected import Collected, Memory, rated
+from raterfuse.studio.store.database import snapshot
+from raterfuse.studio.store.tools import Tool
+from raterfuse.timegrid import thin
 
 _WINDOW_S = 3.0
 _MOST_POINTS = 1500  # of a drawn trace
@@ -82,14 +81,13 @@ def researcher_app(study: Study, address: str, memory: Memory) -> FastAPI:
         meaning, corpus = read(tool, dimension, clip)
         require(corpus, "Nobody has rated this clip with this tool.")
         ratings = corpus[clip]
-        if ratings.samples > _MOST_POINTS:
-            ratings = resample(ratings, _MOST_POINTS / ratings.duration_s)
+        shown = thin(ratings, _MOST_POINTS)
         return {
             "kind": meaning.kind,
-            "rate_hz": ratings.rate_hz,
+            "rate_hz": shown.rate_hz,
             "scale": ratings.scale,
             "raters": ratings.raters,
-            "values": [_for_json(row) for row in ratings.values.round(4).tolist()],
+            "values": [_for_json(row) for row in shown.values.round(4).tolist()],
         }
 
     @app.get("/api/export")

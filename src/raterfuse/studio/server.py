@@ -7,13 +7,13 @@ from contextlib import closing, contextmanager
 import uvicorn
 from starlette.types import ASGIApp
 
-from raterfuse.datasets.study.collected import Memory
 from raterfuse.errors import InputError, require
 from raterfuse.studio.gate import Gate
-from raterfuse.studio.ledger import Ledger
 from raterfuse.studio.protocol import Study
 from raterfuse.studio.rater_app import rater_app
+from raterfuse.studio.recorder import Ledger
 from raterfuse.studio.researcher_app import researcher_app
+from raterfuse.studio.store.collected import Memory
 
 
 @contextmanager

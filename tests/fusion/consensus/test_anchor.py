@@ -7,7 +7,7 @@ import raterfuse as rf
 from benchmarks.bench_consensus import anchored
 from raterfuse.fusion.consensus.lags import GRID_S, lagged_products
 from raterfuse.metrics import pearson
-from raterfuse.simulation import PANEL, SimulatedRater, simulate, wander
+from raterfuse.simulation.raters import PANEL, SimulatedRater, simulate, wander
 
 LATE = {name: replace(rater, lag_s=rater.lag_s + 2) for name, rater in PANEL.items()}
 

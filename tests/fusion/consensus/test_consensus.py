@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import raterfuse as rf
-from benchmarks.real_raters import Draw
-from raterfuse.formats.fitted import load_fit, save_fit
 from raterfuse.metrics import pearson
-from raterfuse.simulation import PANEL, SimulatedRater, simulate, wander
+from raterfuse.simulation.raters import PANEL, SimulatedRater, simulate, wander
+from raterfuse.storage.fits import load_fit, save_fit
 from raterfuse.timegrid import advance
+from tests.support.real_raters import Draw
 
 GOOD = {f"good{i}": SimulatedRater(likert=False) for i in range(4)}
 

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from raterfuse.errors import require
+from raterfuse.fusion.em.banded import Tape
 from raterfuse.fusion.em.gaussian import Gaussian, Rater
-from raterfuse.fusion.em.tape import Tape
 from raterfuse.fusion.mean import weighted_mean
 from raterfuse.fusion.method import Fit, Method, gold_of
 from raterfuse.fusion.progress import counted
@@ -20,13 +19,12 @@ from raterfuse.fusion.smoothing import savgol_pieces
 from raterfuse.fusion.units import at_rate, back_on, rating_range
 from raterfuse.metrics import is_flat
 from raterfuse.ratings import Array, Corpus, Gold, Ratings
+from raterfuse.threads import one_thread
 from raterfuse.timegrid import bridge
 
 MAX_TAPS = 1001
 MAX_CELLS = 150_000_000  # one clip's samples times taps: 1.2 GB
 _SAVGOL_SAMPLES = 5
-# NumPy and SciPy each bring a BLAS. Called in turn, their idle threads fight and triple the time.
-_one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +53,7 @@ class EM(Method):
         require(self.max_iter >= 1, f"max_iter is {self.max_iter}; give 1 or more.")
         require(abs(self.shape or 0) <= 1000, f"shape is {self.shape}; give a value from -1000 to 1000.")
 
-    @_one_thread
+    @one_thread()
     def fit(self, corpus: Corpus) -> EMFit:
         clips = [clip for clip in corpus.values() if clip.rated.any()]
         require(clips, "No clip has a rating, so there is nothing to fit.")
@@ -137,7 +135,7 @@ class EMFit(Fit):
     def fuse(self, clip: Ratings) -> Gold:
         return self.fuse_all({"": clip})[""]
 
-    @_one_thread
+    @one_thread()
     def fuse_all(self, corpus: Corpus) -> dict[str, Gold]:
         """One E-step with the fitted raters."""
         if not corpus:

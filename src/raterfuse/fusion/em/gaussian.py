@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from raterfuse.fusion.em.tape import Tape, Track
+from raterfuse.fusion.em.banded import Tape, Track
 from raterfuse.ratings import Array
 
 HALF_NORMAL_MEAN = np.sqrt(2 / np.pi)

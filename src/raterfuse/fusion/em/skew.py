@@ -11,8 +11,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import erfcx, log_ndtr
 
+from raterfuse.fusion.em.banded import Tape, Track
 from raterfuse.fusion.em.gaussian import HALF_NORMAL_MEAN, Gaussian, Rater, skew_mean
-from raterfuse.fusion.em.tape import Tape, Track
 from raterfuse.ratings import Array
 
 MAX_SHAPE = 20.0  # the likelihood of a one-sided sample rises for ever with the shape

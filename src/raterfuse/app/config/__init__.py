@@ -1,0 +1,1 @@
+"""Overrides and config files to checked settings and objects."""

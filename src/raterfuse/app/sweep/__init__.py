@@ -1,0 +1,1 @@
+"""Planning a sweep, running its cells, and summing it up."""

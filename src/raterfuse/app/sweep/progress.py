@@ -1,0 +1,72 @@
+"""Follows a sweep: logs each cell as it ends, and shows how far the others are."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from tqdm import tqdm
+
+from raterfuse.app.sweep.cell import Cell
+from raterfuse.app.sweep.launch import Launcher
+from raterfuse.errors import InputError
+
+
+def run_cells(cells: Sequence[Cell], launcher: Launcher, record: Callable[[Cell], None]) -> list[str]:
+    """Do what is missing of these cells, and return a line for each cause of failure."""
+    missing = [cell for cell in cells if not cell.done]
+    if len(missing) < len(cells):
+        print(f"{len(cells) - len(missing)} of {len(cells)} cells are done already.", file=sys.stderr)
+    for cell in missing:
+        cell.failure_file.unlink(missing_ok=True)
+        cell.progress_file.unlink(missing_ok=True)
+    waiting = list(cells)
+    failed: dict[str, list[Cell]] = {}
+    several = len({cell.experiment for cell in cells}) > 1
+
+    def name(cell: Cell) -> str:
+        return f"{cell.name} on {cell.experiment}" if several else cell.name
+
+    def settle(cell: Cell) -> None:
+        waiting.remove(cell)
+        cell.progress_file.unlink(missing_ok=True)
+        if not cell.done:
+            failed.setdefault(cell.failure_file.read_text(encoding="utf-8").partition("\n")[0], []).append(
+                cell
+            )
+        else:
+            try:
+                record(cell)
+            except InputError as error:
+                failed.setdefault(str(error), []).append(cell)
+        bar.update()
+        if cell in missing:
+            state = "done" if cell.done else "failed"
+            bar.write(f"[{len(cells) - len(waiting)}/{len(cells)} {state}] {name(cell)}", sys.stderr)
+
+    def watch() -> None:
+        for cell in [cell for cell in waiting if cell.done or cell.failure_file.exists()]:
+            settle(cell)
+        if not bar.disable:
+            bar.set_postfix_str(" | ".join(filter(None, map(_latest, waiting))))
+
+    with tqdm(
+        total=len(cells), desc="Cells", unit="cell", leave=False, disable=None, dynamic_ncols=True
+    ) as bar:
+        watch()
+        launcher.run(missing, watch)
+    return [
+        f"{'; '.join(map(name, group))} failed: {reason}"
+        + f" (see {os.path.relpath(group[0].failure_file)})" * (not group[0].done)
+        for reason, group in failed.items()
+    ]
+
+
+def _latest(cell: Cell) -> str:
+    """What a job in another process last showed, without its bar."""
+    with suppress(FileNotFoundError), cell.progress_file.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 500))
+        shown = re.findall(r"([^\r\n:]+): +\d+%\|[^|]*\| (\S+)", file.read().decode(errors="replace"))
+        return " ".join(shown[-1]) if shown else ""
+    return ""

@@ -1,0 +1,1 @@
+"""The MLflow store, and the runs that are logged in it."""

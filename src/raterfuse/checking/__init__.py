@@ -1,0 +1,1 @@
+"""Checks on the raters: a card for each, camps, the clips to rate again, and whom to ask next."""

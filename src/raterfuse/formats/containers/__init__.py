@@ -1,0 +1,1 @@
+"""Bytes to tables, one kind of file a module. Nothing here knows what a rating is."""

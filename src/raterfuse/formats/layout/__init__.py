@@ -1,0 +1,1 @@
+"""Who rated what and when, in a plain table. This is the only package that infers."""

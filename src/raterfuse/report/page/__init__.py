@@ -1,0 +1,1 @@
+"""The toolkit for a page: sections, tables, figures and their exports."""

@@ -1,0 +1,1 @@
+"""Figures that the commands and the sections draw."""

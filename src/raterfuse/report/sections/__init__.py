@@ -1,0 +1,1 @@
+"""The sections of `raterfuse report`, one subject a module."""

@@ -1,0 +1,189 @@
+"""How well each gold standard can be predicted: the paper's Tables 5, 6 and 8, its tests, and controls."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from math import nan
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from raterfuse.evaluation import significance
+from raterfuse.report.page.document import Block, Notice, Section, Table, p_value, spread
+from raterfuse.report.runs import LoggedRun
+from raterfuse.report.sections import grid, intervals, quoted
+from raterfuse.report.sections.compare import Comparison, comparisons, sections
+
+_MOST_TUKEY = 10  # methods, and so 45 pairs
+_OPTIMISTIC = (
+    "These runs used protocol=paper: the model was chosen on the test clips, as in the authors' code. "
+    "Their scores are too high, and are kept apart from those of honest runs."
+)
+
+
+def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
+    return [
+        *_predicted(runs, "lstm", "Prediction by an LSTM"),
+        *sections("The crowd layer", comparisons(runs, "crowd"), partial(_crowd, comparisons(runs, "lstm"))),
+        *_predicted(runs, "ridge", "Prediction by ridge regression"),
+    ]
+
+
+def _predicted(runs: Sequence[LoggedRun], evaluation: str, title: str) -> list[Block]:
+    found = comparisons(runs, evaluation)
+    real = [comparison for comparison in found if not comparison.is_control]
+
+    def controls_of(comparison: Comparison) -> list[Comparison]:
+        rest = _without(comparison.conditions, "features")
+        return [c for c in found if c.is_control and _without(c.conditions, "features") == rest]
+
+    placed = [control for comparison in real for control in controls_of(comparison)]
+    alone = [comparison for comparison in found if comparison not in real + placed]
+    return sections(title, real + alone, lambda c: _fill(c, [] if c in alone else controls_of(c), evaluation))
+
+
+def _without(conditions: Mapping[str, Any], group: str) -> dict[str, Any]:
+    return {key: value for key, value in conditions.items() if key.partition(".")[0] != group}
+
+
+def _is_smoothed_mean(run: LoggedRun) -> bool:
+    return run.ours("mean") and list(run.changed()) == ["smooth_after_s"]
+
+
+def _fill(comparison: Comparison, controls: Sequence[Comparison], evaluation: str) -> list[Block]:
+    first, paper = comparison.first, evaluation == "lstm"
+    quoting = paper and quoted.on_verbio(first) and not comparison.is_control
+    others = {label: r for label, r in comparison.runs.items() if not (r.ours("em") or _is_smoothed_mean(r))}
+    found: list[Block] = [Notice(_OPTIMISTIC)] if comparison.badges else []
+    if comparison.is_control:
+        found.append(
+            Notice(f"features={first.choice('features')} is a control: the model hears nothing real.")
+        )
+    if others:
+        name, caption = ("table-5", "Table 5. ") if paper else ("ridge-methods", "")
+        found.append(_scores(others, evaluation, name, f"{caption}CCC on the test clips", quoting))
+    if paper:
+        found += _anova(others, quoting)
+    name, caption = ("table-6", "Table 6. ") if paper else ("ridge-grid", "")
+    found += grid.table(comparison, evaluation, name, f"{caption}CCC on the test clips, for the EM", quoting)
+    found += grid.heatmap(comparison, f"{evaluation}/ccc_mean", "CCC")
+    if paper:
+        found += _best_against_baseline(comparison, quoting)
+    found += intervals.blocks(comparison, evaluation)
+    return found if comparison.is_control else found + _controls(comparison, controls, evaluation)
+
+
+def _scores(runs: Mapping[str, LoggedRun], evaluation: str, name: str, caption: str, quoting: bool) -> Table:
+    metrics = ("ccc_mean", "ccc_sd", "clip_ccc_mean", "validation_ccc")
+    rows: list[list[Any]] = [
+        [label, *(run.score(f"{evaluation}/{metric}") for metric in metrics)] for label, run in runs.items()
+    ]
+    table = pd.DataFrame(rows, columns=["method", *metrics])
+    shown = pd.DataFrame(
+        [[label, spread(mean, sd, 4), *rest] for label, mean, sd, *rest in rows],
+        columns=["Target", "CCC, clips joined", "CCC, mean of clips", "CCC, validation"],
+    )
+    if quoting:
+        theirs = [quoted.CCC.get(quoted.key(run), (nan, nan)) for run in runs.values()]
+        table[["paper_quoted_ccc_mean", "paper_quoted_ccc_sd"]] = theirs
+        shown[quoted.HEAD] = [quoted.printed(*pair) for pair in theirs]
+    seeds = next(iter(runs.values())).settings("evaluation", evaluation).get("seeds", 1)
+    note = f"Mean and standard deviation over {seeds} seeds. " * (seeds > 1)
+    note += "Each method is scored against its own gold standard." + quoted.CAVEAT * quoting
+    return Table(name, caption, table, shown=shown, digits=4, note=note)
+
+
+def _seeds(run: LoggedRun) -> np.ndarray:
+    return run.need("lstm", "seeds")["ccc"].to_numpy()
+
+
+def _anova(runs: Mapping[str, LoggedRun], quoting: bool) -> list[Block]:
+    baselines = {label: run for label, run in runs.items() if quoted.key(run) in quoted.BASELINES}
+    tested = baselines if len(baselines) == len(quoted.BASELINES) else runs
+    if len(tested) < 2:
+        return []
+    names, groups = list(tested), [_seeds(run) for run in tested.values()]
+    test = significance.anova(groups)
+    if np.isnan(test.p):
+        return [Notice("The ANOVA and the t-tests need two seeds or more, with scores that vary.", "missing")]
+    which = "the paper's five baselines" if tested is baselines else f"these {len(tested)} methods"
+    text = f"One-way ANOVA over the seeds of {which}: F{test.df} = {test.statistic:.3f}, {_p(test.p)}."
+    text += f" {quoted.HEAD}: {quoted.ANOVA}." * (quoting and tested is baselines)
+    if len(tested) > _MOST_TUKEY:
+        return [text, Notice(f"Tukey's test is left out for more than {_MOST_TUKEY} methods.", "missing")]
+    table = pd.DataFrame(
+        [
+            (names[i], names[j], gap, gap - m, gap + m, p)
+            for (i, j), (gap, m, p) in significance.tukey(groups).items()
+        ],
+        columns=["First", "Second", "Difference", "Lower", "Upper", "p"],
+    )
+    caption = "Tukey's HSD over seeds, with 95% intervals"
+    pairs = Table("tukey", caption, table, shown=table.assign(p=table["p"].map(p_value)), digits=4)
+    return [text, Section("Each pair of them", [pairs], folded=True)]
+
+
+def _best_against_baseline(comparison: Comparison, quoting: bool) -> list[Block]:
+    best = comparison.best("lstm/ccc_mean", lambda run: run.ours("em"))
+    baseline = comparison.best("lstm/ccc_mean", lambda run: quoted.key(run) in quoted.BASELINES)
+    if not (best and baseline):
+        return []
+    subject = f"The best baseline ({baseline}) against the best EM ({best})"
+    return _t_test(subject, _seeds(comparison.runs[baseline]), comparison.runs[best], quoting * quoted.T_TEST)
+
+
+def _t_test(subject: str, scores: np.ndarray, other: LoggedRun, theirs: str) -> list[Block]:
+    test = significance.t_test(scores, _seeds(other))
+    text = f"{subject}, by a t-test over seeds: t({test.df[0]}) = {test.statistic:z.2f}, {_p(test.p)}."
+    text += f" {quoted.HEAD}: {theirs}." * bool(theirs)
+    return [] if np.isnan(test.p) else [f"{text} Seeds repeat the training, not the people who are tested."]
+
+
+def _p(p: float) -> str:
+    return f"p = {p_value(p)}".replace("= <", "<")
+
+
+def _controls(comparison: Comparison, controls: Sequence[Comparison], evaluation: str) -> list[Block]:
+    smoothed = {label: run for label, run in comparison.runs.items() if _is_smoothed_mean(run)}
+    rows = {
+        f"{label}, features={c.first.choice('features')}": r for c in controls for label, r in c.runs.items()
+    }
+    if not (smoothed or rows):
+        return [
+            Notice("No control was run. experiment=controls shows what these scores are worth.", "missing")
+        ]
+    wanted = {label for control in controls for label in control.runs}
+    plain = {label: r for label, r in comparison.runs.items() if label in wanted or quoted.key(r) == "mean"}
+    caption = "Controls: what a smoother target, elapsed time or shuffled features score"
+    return [_scores(plain | smoothed | rows, evaluation, f"{evaluation}-controls", caption, quoting=False)]
+
+
+def _crowd(fused: Sequence[Comparison], comparison: Comparison) -> list[Block]:
+    run = comparison.first  # the fusion has no part in it
+    scores, quoting = run.need("crowd", "raters"), quoted.on_verbio(run) and not run.is_control
+    table = scores.groupby("rater", as_index=False).agg(
+        ccc_mean=("ccc", "mean"), ccc_sd=("ccc", "std"), clip_ccc_mean=("clip_ccc", "mean")
+    )
+    shown = pd.DataFrame(
+        [(row.rater, spread(row.ccc_mean, row.ccc_sd, 4), row.clip_ccc_mean) for row in table.itertuples()],
+        columns=["Rater", "CCC, clips joined", "CCC, mean of clips"],
+    )
+    if quoting:
+        theirs = [quoted.CROWD.get(rater, (nan, nan)) for rater in table["rater"]]
+        table[["paper_quoted_ccc_mean", "paper_quoted_ccc_sd"]] = theirs
+        shown[quoted.HEAD] = [quoted.printed(*pair) for pair in theirs]
+    note = (
+        f"One network predicts every rater's own trace. Seeds: {scores['seed'].nunique()}."
+        + quoted.CAVEAT * quoting
+    )
+    found: list[Block] = [Notice(_OPTIMISTIC)] if comparison.badges else []
+    found.append(Table("table-8", "Table 8. CCC for each rater", table, shown=shown, digits=4, note=note))
+
+    same = {key.replace("crowd.", "lstm.", 1): value for key, value in comparison.conditions.items()}
+    for other in (other for other in fused if other.conditions == same):
+        if best := other.best("lstm/ccc_mean", lambda run: run.ours("em")):
+            rater = table["rater"][table["ccc_mean"].idxmax()]
+            own = scores["ccc"][scores["rater"] == rater].to_numpy()
+            subject = f"The best rater ({rater}) against the best EM ({best})"
+            found += _t_test(subject, own, other.runs[best], quoting * quoted.CROWD_T_TEST)
+    return found

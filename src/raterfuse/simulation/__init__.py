@@ -1,0 +1,1 @@
+"""Simulated raters and voices, for the demos, the tests and the benchmarks."""

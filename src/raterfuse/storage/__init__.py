@@ -1,0 +1,1 @@
+"""What raterfuse keeps on disk: atomic writes, the cache, versioned records and saved fits."""

@@ -1,0 +1,1 @@
+"""A study's SQLite file, and the way from its events to ratings."""
