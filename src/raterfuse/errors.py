@@ -5,7 +5,13 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """Bad data or a bad setting. The message is one line that gives the place and the remedy."""
+    """Bad data or a bad setting. The message is one line that gives the place and the remedy.
+
+    Example:
+        >>> require(False, "Give a rate.")
+        Traceback (most recent call last):
+        raterfuse.errors.InputError: Give a rate.
+    """
 
 
 def require(condition: object, message: str) -> None:

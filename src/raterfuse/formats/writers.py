@@ -52,7 +52,7 @@ def file_names(names: Iterable[str]) -> dict[str, str]:
     safe = {name: safe_name(name) for name in names}
     folded = {name: unicodedata.normalize("NFC", stem).casefold() for name, stem in safe.items()}
     uses = Counter(folded.values())
-    return {name: stem + _tag(name) * (uses[folded[name]] > 1) for name, stem in safe.items()}
+    return {name: stem if uses[folded[name]] == 1 else stem + _tag(name) for name, stem in safe.items()}
 
 
 def write_gold(golds: Mapping[str, Gold], folder: Path) -> None:
@@ -60,7 +60,8 @@ def write_gold(golds: Mapping[str, Gold], folder: Path) -> None:
     texts = {}
     for clip, stem in file_names(golds).items():
         gold, columns = golds[clip], _columns(golds[clip])
-        stamps = _stamps(gold.start_s, gold.rate_hz, 1 << gold.samples.bit_length())[: gold.samples]
+        power_of_two = 2 ** gold.samples.bit_length()  # so that clips of similar length share the text
+        stamps = _stamps(gold.start_s, gold.rate_hz, power_of_two)[: gold.samples]
         texts[f"{stem}.csv"] = _csv(["time", *columns], stamps, list(columns.values()))
     _write_all(texts, folder)
 
@@ -82,7 +83,7 @@ def write_workbook(golds: Mapping[str, Gold], path: Path) -> None:
         for clip, gold in golds.items()
         for row in np.column_stack([gold.times.round(9), *_columns(gold).values()]).tolist()
     )
-    _write_sheet(["clip", "time", "gold", *("lower", "upper") * banded], rows, path)
+    _write_sheet(["clip", "time", "gold", *(["lower", "upper"] if banded else [])], rows, path)
 
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
