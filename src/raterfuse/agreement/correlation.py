@@ -6,37 +6,48 @@ from typing import Any
 import numpy as np
 
 from raterfuse.agreement.pairwise import spearman_matrix
+from raterfuse.agreement.ranks import centred_ranks
 from raterfuse.agreement.statistic import (
     ROUNDING,
     WHOLE,
     Panel,
     Statistic,
     Sums,
-    centred_ranks,
     mean_over_pairs,
     products,
-    quotient,
     values_of,
 )
 from raterfuse.ratings import Array
 
 
 def mean_spearman(values: Panel) -> float:
-    """Spearman's rho, averaged over pairs of raters. `values` is (raters, samples).
+    """Spearman's (1904) rho between every two raters, on the samples that both rated.
 
-    A pair is weighted by the samples that it shares, and counts as 0 if either rater is flat there.
+    Args:
+        values: `Ratings`, or an array of (raters, samples) with NaN for not rated.
 
-    >>> mean_spearman([[1, 2, 3], [1, 10, 100]])
-    1.0
+    Returns:
+        The mean over pairs, weighted by their shared samples. A pair with a flat rater counts as 0.
+
+    Example:
+        >>> mean_spearman([[1, 2, 3], [1, 10, 100]])
+        1.0
     """
     return float(Spearman(values_of(values)).values()[0])
 
 
 def mean_ccc(values: Panel) -> float:
-    """Lin's CCC, averaged over pairs of raters as in `mean_spearman`.
+    """Lin's (1989) concordance correlation between every two raters.
 
-    >>> mean_ccc([[1, 2, 3, 4, 5], [2, 3, 4, 5, 6]])
-    0.8
+    Args:
+        values: `Ratings`, or an array of (raters, samples) with NaN for not rated.
+
+    Returns:
+        The mean over pairs, weighted as in `mean_spearman`.
+
+    Example:
+        >>> mean_ccc([[1, 2, 3, 4, 5], [2, 3, 4, 5, 6]])
+        0.8
     """
     return float(Concordance(values_of(values)).values()[0])
 
@@ -54,12 +65,12 @@ class Concordance(Statistic):
     def finish(self, *sums: Any) -> tuple[Any, ...]:
         count, totals, squares, crossed = sums
         apart = count * (squares + squares.mT) - 2 * totals * totals.mT
-        defined = apart > ROUNDING * count * squares
-        return (mean_over_pairs(quotient(2 * (count * crossed - totals * totals.mT), apart, defined), count),)
+        ccc = 2 * (count * crossed - totals * totals.mT) / apart
+        return (mean_over_pairs(np.where(apart > ROUNDING * count * squares, ccc, 0.0), count),)
 
 
 class Spearman(Concordance):
-    """The value ranks each pair on what it shares. Resamples and shifts keep each rater's own ranks."""
+    """The value ranks each pair on their shared samples. For speed, random draws rank each trace once."""
 
     names = ("spearman",)
 
@@ -71,9 +82,9 @@ class Spearman(Concordance):
         return (mean_over_pairs(self._correlations(*sums), sums[0]),)
 
     def values(self) -> Array:
-        return (
-            mean_over_pairs(self.matrix, self.overlap(WHOLE))[None] if self.traces.size else super().values()
-        )
+        if not self.traces.size:
+            return super().values()
+        return np.array([mean_over_pairs(self.matrix, self.overlap(WHOLE))])
 
     def without_each(self) -> Array:
         """The value with each of `rows` left out in turn."""

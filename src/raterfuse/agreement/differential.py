@@ -4,16 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from raterfuse.agreement.statistic import (
-    Panel,
-    Statistic,
-    Sums,
-    mean_over_pairs,
-    products,
-    quotient,
-    refuse_infinite,
-    values_of,
-)
+from raterfuse.agreement.statistic import Panel, Statistic, Sums, mean_over_pairs, products, values_of
 from raterfuse.errors import require
 from raterfuse.ratings import Array
 
@@ -21,21 +12,27 @@ MARGIN = 0.005
 
 
 def signed_differential_agreement(values: Panel, margin: float = MARGIN, *, corrected: bool = False) -> float:
-    """``2 P(same sign of change) - 1``, averaged over pairs of raters. `values` is (raters, samples).
+    """How often raters move the same way at the same time (Booth and Narayanan 2020).
 
-    A change from one sample to the next of at most `margin`, in the units of `values`, counts as none.
-    With `corrected`, the result is Cohen's kappa on the signs.
+    Args:
+        values: `Ratings`, or an array of (raters, samples) with NaN for not rated.
+        margin: The largest change between two samples that counts as none, in the units of `values`.
+        corrected: Whether to correct for chance, which gives Cohen's kappa on the signs of the changes.
 
-    >>> signed_differential_agreement([[0, 1, 1, 0, 1], [0, 2, 2, 1, 0]])
-    0.5
+    Returns:
+        ``2 P(same sign of change) - 1``, or kappa, averaged over pairs of raters.
+
+    Example:
+        >>> signed_differential_agreement([[0, 1, 1, 0, 1], [0, 2, 2, 1, 0]])
+        0.5
     """
     require(margin >= 0, f"The margin is {margin}; give 0 or more.")
-    return float(Differential(values_of(values), margin).values()[int(corrected)])
+    plain, kappa = Differential(values_of(values), margin).values()
+    return float(kappa if corrected else plain)
 
 
 def directions(values: Array, margin: float) -> Array:
     """+1, -1 or 0 for each step from one sample to the next, and NaN at a gap."""
-    refuse_infinite(values)
     steps = np.diff(values)
     # The slack keeps a step of exactly the margin, such as 0.105 - 0.1, from passing by its rounding.
     return np.sign(steps) * (np.abs(steps) > margin * (1 + 1e-9))
@@ -61,5 +58,5 @@ class Differential(Statistic):
         either, some = moves + moves.mT, np.maximum(count, 1)
         differ = either - together
         by_chance = either - (net * net.mT + 3 * moves * moves.mT) / (2 * some)
-        kappa = quotient(by_chance - differ, by_chance, by_chance > 0)
+        kappa = np.where(by_chance > 0, 1 - differ / by_chance, 0.0)
         return mean_over_pairs(1 - 2 * differ / some, count), mean_over_pairs(kappa, count)

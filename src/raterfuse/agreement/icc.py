@@ -11,14 +11,21 @@ STEPPED_UP = {"icc_1_k": "icc_1_1", "icc_2_k": "icc_2_1", "icc_3_k": "icc_3_1"}
 
 
 def icc(values: Panel) -> dict[str, float]:
-    """The ICCs ``icc_1_1`` to ``icc_3_k``, with samples as the targets. `values` is (raters, samples).
+    """The six intraclass correlations of Shrout and Fleiss (1979), with samples as the targets.
 
     Model 1 treats raters as interchangeable, model 2 counts their biases as error, and model 3 does not.
     With gaps, the variances are Henderson's method I estimates, so that no rater or sample is dropped,
     and k is the harmonic mean of the raters per sample.
 
-    >>> icc([[1, 2, 3], [2, 3, 4]])["icc_3_1"]
-    1.0
+    Args:
+        values: `Ratings`, or an array of (raters, samples) with NaN for not rated.
+
+    Returns:
+        ``icc_1_1``, ``icc_2_1`` and ``icc_3_1`` for one rater; ``icc_1_k`` to ``icc_3_k`` for their mean.
+
+    Example:
+        >>> icc([[1, 2, 3], [2, 3, 4]])["icc_3_1"]
+        1.0
     """
     panel = Intraclass(values_of(values))
     single = dict(zip(panel.names, panel.values().tolist(), strict=True))
@@ -27,12 +34,17 @@ def icc(values: Panel) -> dict[str, float]:
 
 
 def cronbach_alpha(values: Panel) -> float:
-    """Cronbach's alpha, with raters as items: ``k / (k - 1) (1 - sum of variances / variance of the sum)``.
+    """Cronbach's (1951) alpha, with raters as items.
 
-    It is the same number as ICC(3,k), and takes gaps in the same way.
+    Args:
+        values: `Ratings`, or an array of (raters, samples) with NaN for not rated.
 
-    >>> round(cronbach_alpha([[1, 2, 3, 4], [1, 3, 2, 4]]), 6)
-    0.888889
+    Returns:
+        ``k / (k - 1) (1 - sum of variances / variance of the sum)``, which is ICC(3,k), also with gaps.
+
+    Example:
+        >>> round(cronbach_alpha([[1, 2, 3, 4], [1, 3, 2, 4]]), 6)
+        0.888889
     """
     return icc(values)["icc_3_k"]
 
@@ -62,11 +74,11 @@ class Intraclass(Statistic):
         return *by_sample, by_rater, row_sums(traces), squares
 
     def finish(self, *sums: Any) -> tuple[Any, ...]:
-        samples, crowding, of_samples, by_rater, totals, squares = sums
+        samples, squared_counts, of_samples, by_rater, totals, squares = sums
         count, raters = by_rater.sum(axis=-1), (by_rater > 0).sum(axis=-1)
         of_raters = (totals * totals / np.maximum(by_rater, 1)).sum(axis=-1)
         of_mean = totals.sum(axis=-1) ** 2 / count
-        across_samples = count - crowding / count
+        across_samples = count - squared_counts / count
         across_raters = count - (by_rater * by_rater).sum(axis=-1) / count
 
         in_sample = (squares - of_samples) / (count - samples)  # rater variance + error

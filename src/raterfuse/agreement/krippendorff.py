@@ -6,18 +6,9 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from raterfuse.agreement.ranks import centred_ranks, codes, tabulate
 from raterfuse.agreement.resampling import batches
-from raterfuse.agreement.statistic import (
-    ROUNDING,
-    WHOLE,
-    Panel,
-    Statistic,
-    Sums,
-    centred_ranks,
-    codes,
-    tabulate,
-    values_of,
-)
+from raterfuse.agreement.statistic import ROUNDING, WHOLE, Panel, Statistic, Sums, values_of
 from raterfuse.errors import InputError, unknown
 from raterfuse.ratings import Array
 
@@ -28,13 +19,18 @@ _STEP = 0.25  # of the quadrature in `ratio_distances`; its error is about exp(-
 
 
 def krippendorff_alpha(values: Panel, level: Level = "interval") -> float:
-    """Krippendorff's (2011) alpha: ``1 - observed disagreement / expected disagreement``.
+    """Krippendorff's (2011) alpha. Memory is linear in the number of values at every level.
 
-    `values` is (raters, samples), with NaN for not rated. The result is NaN if no sample has two
-    raters, or if all values are equal. Memory is linear in the number of values at every level.
+    Args:
+        values: `Ratings`, or an array of (raters, samples) with NaN for not rated.
+        level: The level of measurement: "nominal", "ordinal", "interval" or "ratio".
 
-    >>> krippendorff_alpha([[1, 2, 3, 3], [1, 2, 3, 3]], level="ordinal")
-    1.0
+    Returns:
+        ``1 - observed / expected disagreement``. NaN if no sample has two raters, or all values are equal.
+
+    Example:
+        >>> krippendorff_alpha([[1, 2, 3, 3], [1, 2, 3, 3]], level="ordinal")
+        1.0
     """
     if level not in LEVELS:
         raise unknown("level", str(level), get_args(Level))

@@ -4,8 +4,9 @@ from typing import Literal
 
 import numpy as np
 
+from raterfuse.agreement.ranks import codes, tabulate
 from raterfuse.agreement.resampling import batches
-from raterfuse.agreement.statistic import ROUNDING, codes, tabulate
+from raterfuse.agreement.statistic import ROUNDING
 from raterfuse.ratings import Array
 
 
@@ -25,7 +26,8 @@ def alpha_matrix(values: Array, level: Literal["nominal", "ordinal", "interval"]
 
 def _interval(values: Array, rated: Array) -> tuple[Array, Array]:
     traces = np.nan_to_num(values - np.nanmin(values))
-    totals, squares = ((shared := part @ rated.T) + shared.T for part in (traces, traces * traces))
+    totals, squares = traces @ rated.T, traces**2 @ rated.T
+    totals, squares = totals + totals.T, squares + squares.T  # of both raters, on the samples that they share
     scale = 2 * (rated @ rated.T) * squares
     expected = scale - totals * totals
     return squares - 2 * traces @ traces.T, np.where(expected > ROUNDING * scale, expected, 0)
@@ -34,7 +36,7 @@ def _interval(values: Array, rated: Array) -> tuple[Array, Array]:
 def _discrete(values: Array, level: str) -> tuple[Array, Array]:
     levels, counts = tabulate(values)
     raters, kinds = len(values), len(levels)
-    chosen = (codes(values, levels, counts)[:, None] == np.c_[1 : kinds + 1]).astype(np.float64)
+    chosen = (codes(values, levels, counts)[:, None] == np.arange(1, kinds + 1)[:, None]).astype(np.float64)
     observed, expected = np.empty((2, raters, raters))
     for rows in batches(raters, raters * kinds * kinds):
         together = np.tensordot(chosen[rows], chosen, (2, 2)).swapaxes(1, 2)  # (rater, other, level, level)

@@ -16,13 +16,11 @@ from raterfuse.errors import InputError, require
 from raterfuse.ratings import Array, Ratings, as_numbers, row_names
 
 Panel: TypeAlias = Ratings | ArrayLike
-Mask: TypeAlias = NDArray[np.bool_]
 Sums: TypeAlias = tuple[Any, ...]
 
 WHOLE = slice(None)
 ROUNDING = 1e-12  # a variance this small, against the sum of squares that it came from, is none
 _JOINED_CELLS = 20_000_000
-_FEW_LEVELS = 24
 _FEW_RATERS, _MANY_VALUES = 6, 10_000
 
 
@@ -37,7 +35,6 @@ class Statistic(ABC):
         self.complete = len(values) > 1 and bool(self.rated.all())
         self.rows = np.arange(len(values))
         if not self.complete:
-            refuse_infinite(values)
             shared = self.rated.sum(axis=0) > 1
             self.rows = np.flatnonzero((self.rated & shared).any(axis=1))
             if not shared.all() or len(self.rows) < len(values):
@@ -47,8 +44,8 @@ class Statistic(ABC):
         self.traces = self.prepare(values) if values.size else values
 
     def prepare(self, values: Array) -> NDArray[Any]:
-        # Measured from one of the values: ratings near 1e9 keep their digits, and a flat panel is exactly 0.
-        return self.filled(values - values[self.rated[:, 0].argmax(), 0])
+        # Subtracting one rating keeps the digits of ratings near 1e9, and makes a flat panel exactly 0.
+        return self.filled(values - np.nanmax(values[:, 0]))
 
     @abstractmethod
     def sums(self, traces: NDArray[Any], span: slice) -> Sums:
@@ -105,6 +102,7 @@ def values_of(panel: Panel) -> Array:
     values = as_numbers(panel, "Ratings")
     if values.ndim != 2:
         raise InputError(f"Ratings must have the shape (raters, samples), not {values.shape}.")
+    require(not np.isinf(values).any(), "Ratings hold an infinite value; use NaN for a missing one.")
     return values
 
 
@@ -121,10 +119,6 @@ def join(clips: Sequence[tuple[Sequence[str], Array]]) -> tuple[tuple[str, ...],
     for (names, values), start, end in zip(clips, edges, edges[1:], strict=False):
         joined[[rows[name] for name in names], start:end] = values
     return tuple(rows), joined
-
-
-def refuse_infinite(values: Array) -> None:
-    require(not np.isinf(values).any(), "Ratings hold an infinite value; use NaN for a missing one.")
 
 
 def mean_over_pairs(matrix: Array, overlap: Array) -> Array:
@@ -149,41 +143,3 @@ def products(traces: Array) -> Array:
         dots = (traces[..., row:, :] @ traces[..., row, :, None])[..., 0]
         result[..., row, row:] = result[..., row:, row] = dots
     return result
-
-
-def quotient(above: Array, below: Array, defined: Mask) -> Array:
-    """``above / below`` where `defined`, and 0 elsewhere."""
-    return np.where(defined, above / below, 0.0)
-
-
-def tabulate(values: Array) -> tuple[Array, NDArray[np.intp]]:
-    """The distinct values in order, and how often each occurs. NaN is not one of them."""
-    ordered = np.sort(values, axis=None)
-    ordered = ordered[: ordered.searchsorted(np.inf)]
-    starts = np.ones(len(ordered) + 1, dtype=bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:-1])
-    edges = starts.nonzero()[0]
-    return ordered[edges[:-1]], edges[1:] - edges[:-1]
-
-
-def codes(values: Array, levels: Array, counts: NDArray[np.intp]) -> NDArray[np.integer[Any]]:
-    """Each value's place among the `levels` that `tabulate` found, counted from 1. NaN is 0."""
-    if len(levels) <= _FEW_LEVELS:
-        # On a Likert scale, a comparison for each level is several times as fast as sorting.
-        reached = values >= levels.reshape(-1, *(1,) * values.ndim)
-        return reached.view(np.uint8).sum(axis=0, dtype=np.uint8)
-    order = np.argsort(np.fmin(values, np.inf), axis=None)  # NaN would put argsort on its slow path
-    flat = np.zeros(values.size, dtype=np.intp)
-    flat[order[: counts.sum()]] = np.repeat(np.arange(1, len(levels) + 1), counts)
-    return flat.reshape(values.shape)
-
-
-def centred_ranks(values: Array) -> Array:
-    """Mid-ranks among all the `values`, less their mean. NaN is 0.
-
-    >>> centred_ranks(np.array([7, 7, np.nan, 9]))
-    array([-0.5, -0.5,  0. ,  1. ])
-    """
-    levels, counts = tabulate(values)
-    upto = counts.cumsum()
-    return np.concatenate(([0.0], upto - (counts + upto[-1]) / 2)).take(codes(values, levels, counts))

@@ -93,12 +93,21 @@ def measure_agreement(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Agreement:
-    """Every statistic, computed within each clip and averaged over the clips.
+    """Every agreement statistic, computed within each clip and averaged over the clips.
 
-    >>> clip = Ratings([np.arange(40.0) ** 2, np.arange(40.0)], rate_hz=1.0)
-    >>> rho = measure_agreement(clip).overall["spearman"]
-    >>> round(rho.value, 6), rho.beyond_chance
-    (1.0, True)
+    Args:
+        corpus: A mapping of clip names to `Ratings`, or one clip.
+        draws: The number of random draws behind each chance level and interval.
+        seed: The seed of those draws.
+        progress: Called with each share of the work as it is done.
+
+    Returns:
+        An `Agreement`, whose `overall` maps each statistic's name to an `Estimate`.
+
+    Example:
+        >>> clip = Ratings([np.arange(40.0) ** 2, np.arange(40.0)], rate_hz=1.0)
+        >>> round(measure_agreement(clip).overall["spearman"].value, 6)
+        1.0
     """
     corpus = as_corpus(corpus)
     check_draws(draws)

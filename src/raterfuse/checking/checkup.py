@@ -97,7 +97,19 @@ class Checkup:
 
 
 def check(corpus: Corpus | Ratings, **settings: Any) -> Checkup:
-    """Everything that `raterfuse check` reports. The settings are those of `Check`; see `Checkup.tables`."""
+    """Everything that `raterfuse check` reports.
+
+    Args:
+        corpus: A mapping of clip names to `Ratings`, or one clip.
+        **settings: The fields of `Check`, such as ``target=0.9``.
+
+    Returns:
+        A `Checkup`, whose `tables` are the command's CSV files as data frames.
+
+    Example:
+        >>> check(Ratings([[1, 2, 4], [1, 3, 4]], rate_hz=1.0)).tables["raters"]["rater"].tolist()
+        ['rater1', 'rater2']
+    """
     return configure(Check, settings).run(as_corpus(corpus))
 
 
