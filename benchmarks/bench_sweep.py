@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import CLIP_S, RATERFUSE, VERBIO_CLIPS, Row, command
-from raterfuse.app.tracking.logged_runs import Ledger
+from raterfuse.app.tracking.logged_runs import RunLog
 from raterfuse.app.tracking.store import Tracking
 from raterfuse.simulation.raters import simulate
 
@@ -103,8 +103,8 @@ def stage(work: Path) -> str:
 
 
 def logged(work: Path) -> list[tuple[str, str, dict[str, float]]]:
-    ledger = Ledger(Tracking(uri=str(work / "mlflow.db")))
-    runs = ledger.client.search_runs([experiment.experiment_id for experiment in ledger.experiments()])
+    run_log = RunLog(Tracking(uri=str(work / "mlflow.db")))
+    runs = run_log.client.search_runs([experiment.experiment_id for experiment in run_log.experiments()])
     return sorted(
         ((run.info.run_name, run.info.status, run.data.metrics) for run in runs), key=lambda run: run[:2]
     )

@@ -14,7 +14,7 @@ import pytest
 
 from raterfuse.app.cli import main
 from raterfuse.app.config.compose import CONF
-from raterfuse.app.tracking.logged_runs import Ledger
+from raterfuse.app.tracking.logged_runs import RunLog
 from raterfuse.app.tracking.store import OFFLINE, Tracking
 from raterfuse.simulation.raters import simulate
 
@@ -56,8 +56,8 @@ def run(*arguments):
 
 
 def logged(uri="mlflow.db"):
-    ledger = Ledger(Tracking(uri=uri))
-    return ledger.client.search_runs([experiment.experiment_id for experiment in ledger.experiments()])
+    run_log = RunLog(Tracking(uri=uri))
+    return run_log.client.search_runs([experiment.experiment_id for experiment in run_log.experiments()])
 
 
 def scores(runs):
@@ -76,7 +76,7 @@ def test_a_sweep_logs_each_cell_and_the_mean_with_the_same_content_as_its_folder
     assert own.data.params["fusion"] == "em"
     assert own.data.params["fusion.w_d"] == "4.0"
     assert own.data.metrics.items() >= json.loads((folder / "metrics.json").read_text()).items()
-    artifacts = {item.path for item in Ledger(Tracking()).client.list_artifacts(own.info.run_id)}
+    artifacts = {item.path for item in RunLog(Tracking()).client.list_artifacts(own.info.run_id)}
     assert (
         artifacts
         == {file.name for file in folder.iterdir()}
@@ -142,7 +142,7 @@ def test_the_test_clips_do_not_change_the_fitted_raters(project):
 
 @pytest.mark.parametrize(("launcher", "fault"), [("serial", "raise"), ("serial", "exit"), ("joblib", "die")])
 def test_a_failing_cell_is_named_and_stops_no_other(project, capsys, launcher, fault):
-    workers = ["hydra.launcher.n_jobs=2"] * (launcher == "joblib")
+    workers = ["hydra.launcher.n_jobs=2"] if launcher == "joblib" else []
     assert run("-m", "fusion=median,ewe", f"fusion.fault={fault},none", f"launcher={launcher}", *workers) == 1
     assert f"median fault={fault} failed" in capsys.readouterr().err.splitlines()[-1]
     assert sorted(scores(logged())) == ["ewe", "mean", "median"]

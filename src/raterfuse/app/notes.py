@@ -11,10 +11,8 @@ def gold_notes(golds: Mapping[str, Gold]) -> list[str]:
     """The anchor and the method's notes, each once, with its clips unless it holds for all."""
     clips = defaultdict(list)
     for clip, gold in golds.items():
-        for note in (
-            *[f"Anchor of the lag that all raters share: {gold.anchor}."] * bool(gold.anchor),
-            *gold.notes,
-        ):
+        shift = [f"Anchor of the lag that all raters share: {gold.anchor}."] if gold.anchor else []
+        for note in (*shift, *gold.notes):
             clips[note].append(clip)
     return [
         note if len(names) == len(golds) else f"{some(names, 3)}: {note}" for note, names in clips.items()

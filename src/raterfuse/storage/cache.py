@@ -40,12 +40,7 @@ def recall(folder: Path | None, key: str) -> Arrays | None:
     try:
         with np.load(folder / f"{key}.npz", allow_pickle=False) as stored:
             return dict(stored)
-    except (
-        FileNotFoundError,
-        EOFError,
-        BadZipFile,
-        ValueError,
-    ):  # the last three: cut off by a power failure
+    except (FileNotFoundError, EOFError, BadZipFile, ValueError):  # absent, or cut off by a power failure
         return None
 
 

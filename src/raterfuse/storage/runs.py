@@ -10,6 +10,8 @@ import yaml
 from raterfuse.errors import InputError, require
 
 FORMAT_VERSION = 1
+# A stored `_target_` is data. Where its class has moved since, this table gives today's name.
+MOVED_TARGETS = {"raterfuse.app.store.Tracking": "raterfuse.app.tracking.store.Tracking"}
 
 
 def read_facts(folder: Path) -> dict[str, Any]:
@@ -25,7 +27,7 @@ def read_facts(folder: Path) -> dict[str, Any]:
 
 
 def read_config(folder: Path) -> dict[str, Any]:
-    return _read(folder / "config.yaml", yaml.safe_load)
+    return _with_current_targets(_read(folder / "config.yaml", yaml.safe_load))
 
 
 def read_curves(folder: Path) -> dict[str, list[float | None]]:
@@ -43,6 +45,15 @@ def damaged(folder: Path, file: Path) -> InputError:
     return InputError(
         f"{file} is {'damaged' if file.exists() else 'missing'}. Delete {folder}, and run its sweep again."
     )
+
+
+def _with_current_targets(node: Any) -> Any:
+    if not isinstance(node, dict):
+        return node
+    return {
+        key: MOVED_TARGETS.get(value, value) if key == "_target_" else _with_current_targets(value)
+        for key, value in node.items()
+    }
 
 
 def _read(path: Path, parse: Callable[[bytes], Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from raterfuse.app.tracking.logged_runs import Ledger
+from raterfuse.app.tracking.logged_runs import RunLog
 from raterfuse.app.tracking.store import Tracking
 from raterfuse.errors import require, unknown
 from raterfuse.report import write_report
@@ -19,13 +19,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     tracking = Tracking(uri=args.store)
     tracking.require_runs()
-    ledger = Ledger(tracking)
-    known = {experiment.name: experiment for experiment in ledger.experiments()}
+    run_log = RunLog(tracking)
+    known = {experiment.name: experiment for experiment in run_log.experiments()}
     for name in args.experiments:
         if name not in known:
             raise unknown("experiment", name, known)
     with tempfile.TemporaryDirectory() as scratch:
-        runs = ledger.runs([known[name] for name in args.experiments or known], Path(scratch))
+        runs = run_log.runs([known[name] for name in args.experiments or known], Path(scratch))
         require(runs, f"{args.store} holds no finished run. Start with `raterfuse run`.")
         print(f"Wrote {write_report(runs, args.out)} from {len(runs)} runs.")
     return 0

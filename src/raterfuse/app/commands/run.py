@@ -27,7 +27,7 @@ from raterfuse.app.sweep.launch import Launcher
 from raterfuse.app.sweep.plan import Plan, Sweep
 from raterfuse.app.sweep.progress import run_cells
 from raterfuse.app.sweep.summary import summary
-from raterfuse.app.tracking.logged_runs import Ledger
+from raterfuse.app.tracking.logged_runs import RunLog
 from raterfuse.errors import require
 
 
@@ -62,12 +62,12 @@ def main(args: argparse.Namespace) -> int:
 
     first, second = _rounds(plans)
     _mention_idle(sweep, [*first, *second])
-    ledger = cache(Ledger)
+    run_log = cache(RunLog)
     for tracking in {cell.tracking for cell in first}:
-        ledger(tracking)
+        run_log(tracking)
 
     def record(cell: Cell) -> None:
-        ledger(cell.tracking).record(cell)
+        run_log(cell.tracking).record(cell)
 
     cells = distinct(first)
     failures = run_cells(cells, launcher, record)

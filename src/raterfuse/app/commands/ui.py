@@ -5,7 +5,7 @@ import os
 import socket
 import sys
 
-from raterfuse.app.tracking.logged_runs import VIEW, VIEW_TAG, Ledger
+from raterfuse.app.tracking.logged_runs import VIEW, VIEW_TAG, RunLog
 from raterfuse.app.tracking.store import Tracking
 from raterfuse.errors import InputError, require
 
@@ -27,7 +27,7 @@ def main(args: argparse.Namespace) -> int:
     except (OSError, OverflowError) as error:
         raise InputError(f"Port {args.port} cannot be used ({error}). Choose another with --port.") from None
     print(f"The dashboard starts at http://{_HOST}:{args.port} in a few seconds. These open ranked:")
-    for experiment in Ledger(tracking).experiments():
+    for experiment in RunLog(tracking).experiments():
         page = f"http://{_HOST}:{args.port}/#/experiments/{experiment.experiment_id}/runs"
         if VIEW_TAG in experiment.tags:
             print(f"  {experiment.name}: {page}?viewStateShareKey={VIEW}&workflowType=machine_learning")

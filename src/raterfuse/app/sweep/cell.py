@@ -18,17 +18,6 @@ from raterfuse.evaluation.splits import Whole
 from raterfuse.storage.cache import code_version, digest
 from raterfuse.storage.runs import read_metrics
 
-_CODE = (
-    "agreement",
-    "app",
-    "checking",
-    "evaluation",
-    "formats",
-    "fusion",
-    "physiology",
-    "prediction",
-    "storage",
-)
 _ALWAYS_NAMED = ("w_d", "w_a")  # so that the cell at the defaults reads like its neighbours
 
 
@@ -140,8 +129,10 @@ def _cell(plan: Plan, config: Tree, reader: Reader) -> Cell:
     dataset = reader.dataset(config["data"], cache)
     found = reader.input(config["data"], config.get("features"), cache)
     evaluations = plan.parts.evaluations
-    key = digest(found.key, json.dumps(config, sort_keys=True), code_version(*_CODE), own_code(config))
-    label = dataset.name + " (simulated)" * (dataset.simulated and "simulated" not in dataset.name)
+    key = digest(found.key, json.dumps(config, sort_keys=True), code_version(""), own_code(config))
+    label = dataset.name
+    if dataset.simulated and "simulated" not in label:
+        label += " (simulated)"
     experiment = f"{plan.preset}: {label}" if plan.preset and not label.startswith(plan.preset) else label
     name, tracking = _method_name(config), build("tracking", plan.config["tracking"])
     samples = sum(clip.values.size for clip in dataset.corpus.values())
@@ -149,7 +140,7 @@ def _cell(plan: Plan, config: Tree, reader: Reader) -> Cell:
         config=config,
         input=found,
         method=name,
-        name=name + " (optimistic protocol)" * (config.get("protocol") == "paper"),
+        name=f"{name} (optimistic protocol)" if config.get("protocol") == "paper" else name,
         experiment=tracking.experiment or experiment,
         key=key,
         folder=plan.root.output_dir.absolute() / _slug(experiment) / f"{_slug(name)}-{key[:10]}",

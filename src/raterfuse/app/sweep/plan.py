@@ -129,7 +129,7 @@ class Sweep:
     def _expand(self, axes: Axes, preset: str | None) -> Iterator[Plan]:
         root = self._root(axes)
         grids = list(self._grids(preset, root.grids, root.baselines, {}))
-        for grid, baselines in grids or [({}, root.baselines * self.multirun)]:
+        for grid, baselines in grids or [({}, root.baselines if self.multirun else ())]:
             merged = {**grid, **axes}
             yield from (self._plan(point, preset, baseline=False) for point in points(merged))
             rest = {key: values for key, values in merged.items() if key.partition(".")[0] != "fusion"}

@@ -1,10 +1,8 @@
 """Follows a sweep: logs each cell as it ends, and shows how far the others are."""
 
 import os
-import re
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 from tqdm import tqdm
 
@@ -49,7 +47,7 @@ def run_cells(cells: Sequence[Cell], launcher: Launcher, record: Callable[[Cell]
         for cell in [cell for cell in waiting if cell.done or cell.failure_file.exists()]:
             settle(cell)
         if not bar.disable:
-            bar.set_postfix_str(" | ".join(filter(None, map(_latest, waiting))))
+            bar.set_postfix_str(" | ".join(cell.name for cell in waiting if cell.progress_file.exists()))
 
     with tqdm(
         total=len(cells), desc="Cells", unit="cell", leave=False, disable=None, dynamic_ncols=True
@@ -58,15 +56,6 @@ def run_cells(cells: Sequence[Cell], launcher: Launcher, record: Callable[[Cell]
         launcher.run(missing, watch)
     return [
         f"{'; '.join(map(name, group))} failed: {reason}"
-        + f" (see {os.path.relpath(group[0].failure_file)})" * (not group[0].done)
+        + ("" if group[0].done else f" (see {os.path.relpath(group[0].failure_file)})")
         for reason, group in failed.items()
     ]
-
-
-def _latest(cell: Cell) -> str:
-    """What a job in another process last showed, without its bar."""
-    with suppress(FileNotFoundError), cell.progress_file.open("rb") as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - 500))
-        shown = re.findall(r"([^\r\n:]+): +\d+%\|[^|]*\| (\S+)", file.read().decode(errors="replace"))
-        return " ".join(shown[-1]) if shown else ""
-    return ""

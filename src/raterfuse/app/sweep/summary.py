@@ -23,14 +23,14 @@ def _rows(cells: Sequence[Cell]) -> list[list[str]]:
     means = {cell.setting: metrics[cell.key] for cell in cells if _is_plain_mean(cell)}
     columns = list(dict.fromkeys(name for cell in cells for name in cell.headlines))
     ranked = sorted(cells, key=lambda cell: [-metrics[cell.key].get(name, -math.inf) for name in columns])
-    against = ["vs mean"] * (bool(means) and len(cells) > 1)
+    against = ["vs mean"] if means and len(cells) > 1 else []
     rows = [["", "run", *(title for name in columns for title in (name, *against))]]
     for place, cell in enumerate(ranked, 1):
         own, mean = metrics[cell.key], {} if _is_plain_mean(cell) else means.get(cell.setting, {})
         row = [str(place), cell.name]
         for name in columns:
             gain = f"{own[name] - mean[name]:+.4f}" if name in own and name in mean else ""
-            row += [_score(own, name), *[gain] * len(against)]
+            row += [_score(own, name), gain] if against else [_score(own, name)]
         rows.append(row)
     return rows
 

@@ -12,7 +12,7 @@ import sys
 import tempfile
 import uuid
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlparse
@@ -38,7 +38,7 @@ _SWEPT = ("fusion", "fusion.distribution", "fusion.initialization", "fusion.w_d"
 _CELL, _SETTINGS = "raterfuse.cell", "raterfuse.settings"
 
 
-class Ledger:
+class RunLog:
     def __init__(self, tracking: Tracking) -> None:
         self.tracking = tracking
         self.client = tracking.connect()
@@ -117,7 +117,7 @@ class Ledger:
     def _experiment(self, cell: Cell) -> str:
         if cell.experiment not in self._experiments:
             # A name stays taken after its experiment is deleted in the dashboard.
-            for name in (cell.experiment + f" ({number})" * (number > 1) for number in count(1)):
+            for name in chain([cell.experiment], (f"{cell.experiment} ({number})" for number in count(2))):
                 found = self.client.get_experiment_by_name(name)
                 if found is None or found.lifecycle_stage == "active":
                     break
