@@ -21,15 +21,18 @@ def load(
 ) -> Dataset:
     """One dimension of one tool, with the changes and comparisons that were collected for that dimension.
 
-    `root` is the study's YAML file or its store. By default `tool` is the first that gave traces,
-    `dimension` is its first, and `rate_hz` is 1 for Likert and 5 otherwise.
+    Args:
+        root: The study's YAML file, or its store.
+        tool: By default the first that gave traces.
+        dimension: By default the tool's first.
+        rate_hz: By default 1 for Likert, and 5 otherwise.
     """
     require(rate_hz is None or 0 < rate_hz <= _FASTEST_HZ, f"data.rate_hz must be 0 to {_FASTEST_HZ}.")
     with snapshot(store_of(root)) as db:
         collected = Collected(db)
         require(rated(collected), f"Nobody has rated a clip of {root} yet.")
         tool, dimension = _choose(collected, tool, dimension)
-        dataset = gather(collected, tool, dimension, rate_hz)
+        dataset = _gather(collected, tool, dimension, rate_hz)
         account = _account(collected, tool, dimension, dataset)
     clips = [collected.clips[name] for name in dataset.corpus]
     return replace(
@@ -41,7 +44,7 @@ def load(
     )
 
 
-def gather(collected: Collected, tool: str, dimension: str, rate_hz: float | None = None) -> Dataset:
+def _gather(collected: Collected, tool: str, dimension: str, rate_hz: float | None = None) -> Dataset:
     meaning = collected.tools[tool]
     rate_hz = rate_hz or meaning.rate_hz
     changes: dict[str, Ratings] = {}

@@ -1,1 +1,1 @@
-"""The annotation server and its static pages."""
+"""The annotation studio: a study, its store, the server and its pages."""

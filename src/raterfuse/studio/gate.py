@@ -1,4 +1,4 @@
-"""The one way in. Every address starts with a secret token, which says who is asking."""
+"""Access control. Every address starts with a secret token, which says who is asking."""
 
 import hashlib
 import time
@@ -60,5 +60,5 @@ class Gate:
 
 
 def _hashed(token: str) -> bytes:
-    """Looked up by its hash, a token gives nothing away through the time that the look-up takes."""
+    """Tokens are looked up by their hash, so that the time a look-up takes reveals nothing about them."""
     return hashlib.sha256(token.encode()).digest()

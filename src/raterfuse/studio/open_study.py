@@ -19,11 +19,11 @@ from raterfuse.errors import InputError, require
 from raterfuse.storage.cache import digest
 from raterfuse.studio import generated
 from raterfuse.studio.media import Media, below, find, probe, stamp_of
-from raterfuse.studio.plan import Plan, read_plan
 from raterfuse.studio.protocol import RESEARCHER, Step, Study
 from raterfuse.studio.store import database
 from raterfuse.studio.store.collected import calibration_truth
 from raterfuse.studio.store.tools import Tool, is_plain
+from raterfuse.studio.study_file.plan import StudyPlan, read_plan
 
 _PRACTICE_S = 15
 Files = dict[str, tuple[Path, str | None]]  # for each clip, its file and its participant
@@ -56,7 +56,7 @@ def open_study(path: Path) -> Iterator[Study]:
         yield Study(plan, file, tokens, steps, (*dict.fromkeys(passed_over), *notes))
 
 
-def _find_clips(plan: Plan, path: Path) -> tuple[Files, dict[str, list[str]], list[str]]:
+def _find_clips(plan: StudyPlan, path: Path) -> tuple[Files, dict[str, list[str]], list[str]]:
     """The files, each tool's clips, and notes on what was passed over."""
     folder, files, passed_over = path.parent, Files(), []
     practice_names = plan.practice, *(tool.practice for tool in plan.tools.values())
@@ -95,7 +95,7 @@ def _in_use(db: sqlite3.Connection, column: str) -> set[str]:
     return {name for (name,) in db.execute(query)}
 
 
-def _register_tools(db: sqlite3.Connection, plan: Plan, path: Path) -> None:
+def _register_tools(db: sqlite3.Connection, plan: StudyPlan, path: Path) -> None:
     stored = {
         row["name"]: Tool.model_validate_json(row["meaning"]) for row in db.execute("SELECT * FROM tools")
     }
@@ -112,7 +112,7 @@ def _register_tools(db: sqlite3.Connection, plan: Plan, path: Path) -> None:
                 f"{json.dumps(before.model_dump()[setting], ensure_ascii=False)}. Restore that, or give the "
                 f"changed tool a new name, or move {database.store_of(path)} away to start afresh.",
             )
-            db.execute("UPDATE tasks SET done = 0 WHERE tool = ?", (name,))  # its tutorial is another one now
+            db.execute("UPDATE tasks SET done = 0 WHERE tool = ?", (name,))  # repeat the changed tutorial
         db.execute("REPLACE INTO tools VALUES (?, ?, ?)", (name, now.model_dump_json(), position))
 
 
@@ -141,7 +141,7 @@ def _register_clips(db: sqlite3.Connection, files: Files, path: Path) -> dict[st
 
 
 def _steps(
-    db: sqlite3.Connection, plan: Plan, name: str, clips: dict[str, Media], folder: Path
+    db: sqlite3.Connection, plan: StudyPlan, name: str, clips: dict[str, Media], folder: Path
 ) -> list[Step]:
     tool, made = plan.tools[name], folder / ".raterfuse-cache" / "studio"
     video = any(media.has_video for media in clips.values())

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from raterfuse.storage.cache import digest
 from raterfuse.studio.media import Media
-from raterfuse.studio.plan import Plan, ToolPlan
 from raterfuse.studio.store.database import Role
 from raterfuse.studio.store.tools import Dimension
+from raterfuse.studio.study_file.plan import StudyPlan, ToolPlan
 
 RESEARCHER = ""  # no rater can have this name
 
@@ -28,7 +28,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Study:
-    plan: Plan
+    plan: StudyPlan
     store: Path
     tokens: Mapping[str, str]  # of the listed raters and of `RESEARCHER`
     steps: Mapping[str, list[Step]]  # for each tool: practice, calibration if any, then the clips
@@ -38,7 +38,7 @@ class Study:
         return f"{address}/{self.tokens[name]}/"
 
     def steps_of(self, rater: str) -> list[Step]:
-        """Each name draws its own place, so adding or removing one leaves the others in their order."""
+        """The rater's steps, in a seeded order that survives adding or removing a tool or a clip."""
         ordered = []
         for tool in self._shuffled(self.steps, rater):
             clips = {step.clip: step for step in self.steps[tool] if step.role == "rating"}

@@ -12,7 +12,7 @@ from raterfuse.studio.gate import Gate
 from raterfuse.studio.protocol import Study
 from raterfuse.studio.rater_app import rater_app
 from raterfuse.studio.recorder import Ledger
-from raterfuse.studio.researcher_app import researcher_app
+from raterfuse.studio.researcher.app import researcher_app
 from raterfuse.studio.store.collected import Memory
 
 

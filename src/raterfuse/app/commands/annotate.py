@@ -40,17 +40,17 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _export(study: Path, folder: Path) -> None:
-    from raterfuse.studio.export import export
     from raterfuse.studio.store.database import store_of
+    from raterfuse.studio.store.export import export
 
     names = export(store_of(study), folder)
     print(f"Exported to {folder}: {', '.join(names) or 'no ratings yet'}.")
 
 
 def _serve(args: argparse.Namespace) -> None:
-    from raterfuse.studio.demo import write_demo
     from raterfuse.studio.open_study import open_study
     from raterfuse.studio.server import listen, studio, web_server
+    from raterfuse.studio.study_file.demo import write_demo
 
     require(not args.url or args.url.startswith(("https://", "http://")), "--url must start with https://.")
     path = args.study or write_demo(_DEMO)

@@ -30,7 +30,7 @@ class Answer(NamedTuple):
 class Collected:
     """Practice is left out. An unfinished task counts as far as it got.
 
-    A reader who comes again and again passes the same `memory`, so that only changed tasks are replayed.
+    Pass the same `memory` to repeated readings, so that only changed tasks are replayed.
     """
 
     def __init__(self, db: sqlite3.Connection, memory: Memory | None = None) -> None:

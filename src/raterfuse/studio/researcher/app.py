@@ -92,7 +92,7 @@ def researcher_app(study: Study, address: str, memory: Memory) -> FastAPI:
 
     @app.get("/api/export")
     def download() -> Response:
-        from raterfuse.studio.export import export  # brings pandas, which the server starts without
+        from raterfuse.studio.store.export import export  # brings pandas, which the server starts without
 
         scratch = tempfile.TemporaryDirectory()
         folder = Path(scratch.name) / f"{study.store.stem}-export"

@@ -45,7 +45,7 @@ class ToolPlan(Tool):
 
     instructions: str = ""
     clips: Annotated[tuple[Source, ...], OneOrMore] = ()  # in place of the study's
-    practice: str = ""  # likewise
+    practice: str = ""  # in place of the study's
     listen_first: bool = True
     count: int = Field(default=20, ge=1, le=1000)  # comparisons for each rater and clip
 
@@ -71,7 +71,7 @@ class ToolPlan(Tool):
         return Tool.model_validate(self.model_dump(include=set(Tool.model_fields)))
 
 
-class Plan(Record):
+class StudyPlan(Record):
     title: Name = "Rating study"
     instructions: str = ""
     farewell: str = ""  # shown when all is done; the place for a completion code
@@ -85,7 +85,7 @@ class Plan(Record):
 
     @field_validator("raters", mode="before")
     @classmethod
-    def _counted(cls, given: Any) -> Any:
+    def _numbered_names(cls, given: Any) -> Any:
         if not isinstance(given, str):
             return given
         require(given.isdecimal(), "give a number, or a list such as [ana, ben]")
@@ -135,7 +135,7 @@ class _Loader(yaml.BaseLoader):
         return mapping
 
 
-def read_plan(path: Path) -> Plan:
+def read_plan(path: Path) -> StudyPlan:
     require(path.is_file(), f"{path} is not a file. Name a study's YAML file, or nothing to see a demo.")
     require(path.stat().st_size <= _LARGEST_FILE, f"{path} is over 1 MiB; is it the study's YAML file?")
     try:
@@ -153,9 +153,9 @@ def read_plan(path: Path) -> Plan:
     except RecursionError:
         raise InputError(f"{path} is nested too deeply to be a study.") from None
     try:
-        return Plan.model_validate(given)
+        return StudyPlan.model_validate(given)
     except ValidationError as error:
-        # A misspelt setting also makes the right one go missing; the misspelling is the news.
+        # A misspelt setting also makes the right one go missing; report the misspelling.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
         raise InputError(f"{path}, line {_line(root, fault['loc'])}: {_explain(fault)}") from None
 
@@ -165,7 +165,7 @@ def _explain(fault: ErrorDetails) -> str:
     if fault["type"] == "extra_forbidden":
         models: dict[str, type[Record]] = {"tools": ToolPlan, "clips": Source, "dimensions": Dimension}
         parent = "tools" if len(place) == 3 and place[0] == "tools" else ("", *place)[-2]
-        return str(unknown("setting", place[-1], models.get(parent, Plan).model_fields))
+        return str(unknown("setting", place[-1], models.get(parent, StudyPlan).model_fields))
     setting = ".".join(place)
     if fault["type"] == "missing":
         return f"{setting} is missing; add it."

@@ -1,0 +1,1 @@
+"""The researcher's page: progress, agreement so far, and the export."""
