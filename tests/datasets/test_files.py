@@ -6,7 +6,6 @@ import pytest
 
 from raterfuse.datasets import files
 from raterfuse.errors import InputError
-from raterfuse.formats.signals import read_signal
 from raterfuse.settings import defaults
 from tests.support.samples import RATERS, long, put, ratings, tone, wide
 
@@ -146,6 +145,7 @@ def test_real_tension_has_audio_for_every_clip(real_data):
 
 
 def test_real_e4_file_and_a_truth_in_frames(real_data):
-    eda, truth = read_signal(real_data / "e4" / "EDA.csv"), files.load(root=real_data / "pitch").truth
+    data = files.load(root=real_data / "pitch", eda=real_data / "e4" / "EDA.csv")
+    (eda,), truth = data.eda.values(), data.truth
     assert (eda.rate_hz, eda.values[0, 1]) == (4, 0.11275)
     assert [signal.rate_hz for signal in truth.values()] == [60]

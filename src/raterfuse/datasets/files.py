@@ -14,11 +14,11 @@ from raterfuse.dataset import Dataset
 from raterfuse.errors import require
 from raterfuse.formats import companions, folder
 from raterfuse.formats.account import Account
+from raterfuse.formats.clip_tables import Sidecar, read_comparisons, read_sidecar
 from raterfuse.formats.containers.cells import folded
-from raterfuse.formats.containers.files import read_table
 from raterfuse.formats.options import Options
 from raterfuse.formats.reading import read_traces, summary, to_corpus
-from raterfuse.formats.sidecar import Sidecar, read_comparisons, read_sidecar
+from raterfuse.formats.signals import SignalOptions
 from raterfuse.ratings import Ratings
 from raterfuse.settings import configure, defaults
 
@@ -63,9 +63,15 @@ load.__annotations__ = get_type_hints(Files) | {"return": Dataset}
 
 
 def read(path: str | Path, *, quiet: bool = False, **settings: Any) -> dict[str, Ratings]:
-    """The ratings in a file or folder, by clip. An account of the reading goes to stderr, unless `quiet`.
+    """Read the ratings in a file or folder.
 
-    `settings` are those of ``data=files``, such as ``rate_hz=1`` or ``dimension="arousal"``.
+    Args:
+        path: A table, an annotation tool's export, a study, or a folder of them.
+        quiet: Do not print the reading summary on stderr.
+        **settings: Those of ``data=files``, such as ``rate_hz=1`` or ``dimension="arousal"``.
+
+    Returns:
+        Each clip's name with its `Ratings`.
     """
     given = f"not {type(path).__name__}. Ratings in memory go to rf.Ratings."
     require(isinstance(path, str | os.PathLike), f"rf.read takes the path of a file or folder, {given}")
@@ -99,7 +105,7 @@ def dataset(files: Files, *, signals: bool = True) -> Dataset:
         if role in paths and not getattr(files, role):
             account.name("Not ratings, and not needed here", paths.pop(role).name)
     plain = Options(encoding=files.encoding, decimal=files.decimal, dimension=files.dimension)
-    timed = replace(plain, source_hz=files.signal_hz, time_unit=files.signal_time_unit)
+    timed = SignalOptions(**vars(plain) | {"source_hz": files.signal_hz, "time_unit": files.signal_time_unit})
 
     corpus: dict[str, Ratings] = {}
     other_changes: dict[str, Ratings] = {}
@@ -114,11 +120,11 @@ def dataset(files: Files, *, signals: bool = True) -> Dataset:
         for clip, sums in companions.matched(changes, corpus, "changes", account).items():
             corpus[clip] = replace(corpus[clip], changes=sums)
     if path := paths.get("comparisons"):
-        answers = read_comparisons(read_table(path))
+        answers = read_comparisons(plain.tables(path)[0])
         for clip, compared in companions.matched(answers, corpus, "comparisons", account).items():
             corpus[clip] = replace(corpus[clip], comparisons=compared)
     path = paths.get("sidecar")
-    sidecar = read_sidecar(read_table(path), files.self_report_column) if path else Sidecar()
+    sidecar = read_sidecar(plain.tables(path)[0], files.self_report_column) if path else Sidecar()
     features, truth, eda = (
         companions.signals(paths.get(role), role, corpus, timed, account) for role in _SIGNALS
     )

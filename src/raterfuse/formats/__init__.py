@@ -1,1 +1,1 @@
-"""One reader a file format, and the writers."""
+"""Users' files to ratings on one clock, the files that come with them, and the writers."""

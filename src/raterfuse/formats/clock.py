@@ -155,11 +155,8 @@ def _blocks(traces: Sequence[Trace], options: Options) -> dict[str, list[_Block]
         doubtful = len(trace.times) < _FEW or (options.rows == "samples" and not grid)
         if doubtful and not trace.events and options.rows != "events":
             own = grid if grid and grid.is_full and len(trace.times) > 2 else None
-            grid = (
-                (own or (_on_grid(trace.times, usual_hz[0][0]) if usual_hz else None) or grid)
-                if sampled
-                else None
-            )
+            shared = _on_grid(trace.times, usual_hz[0][0]) if usual_hz else None
+            grid = (own or shared or grid) if sampled else None
         elif grid and not sampled and _only_changes(trace.values):
             grid = None  # evenly spaced by chance
         if options.rows == "samples" and not grid:
@@ -187,12 +184,9 @@ def _own_rows(trace: Trace, grid: Grid | None) -> tuple[Trace, Grid | None]:
         return own, slower
     if grid is None:
         return own, slower
-    changes = _only_changes(own.values) and len(filled) > 2 and 3 * len(filled) < len(trace.times)
-    return (
-        (replace(own, events=True, end_s=grid.start_s + grid.samples / grid.rate_hz), None)
-        if changes
-        else (trace, grid)
-    )
+    if _only_changes(own.values) and len(filled) > 2 and 3 * len(filled) < len(trace.times):
+        return replace(own, events=True, end_s=grid.start_s + grid.samples / grid.rate_hz), None
+    return trace, grid
 
 
 def _only_changes(values: Array) -> bool:
@@ -230,7 +224,7 @@ def _rate(blocks: Sequence[_Block], options: Options, account: Account) -> float
         count = sum(len(log.traces) for log in logs)
         account.note(f"{count:,} of the traces are logs of events, in which a value holds until the next.")
     if others := sorted(rate for rate in rates if not math.isclose(rate, rate_hz)):
-        shown = ", ".join(f"{rate:g}" for rate in others[:5]) + " and more" * (len(others) > 5)
+        shown = ", ".join(f"{rate:g}" for rate in others[:5]) + (" and more" if len(others) > 5 else "")
         account.note(f"Samples at {shown} Hz were averaged or held onto {rate_hz:g} Hz.")
     return rate_hz
 

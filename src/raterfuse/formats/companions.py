@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from raterfuse.errors import InputError, require
-from raterfuse.formats import audio, folder
-from raterfuse.formats import vocabulary as said
+from raterfuse.formats import audio, folder, vocabulary
 from raterfuse.formats.account import Account
 from raterfuse.formats.containers.cells import key, label
 from raterfuse.formats.containers.files import read_table
@@ -52,11 +51,8 @@ def recordings(media: Sequence[Path], corpus: Corpus, account: Account) -> dict[
     homes = Counter(path.name for path in {path.with_suffix("") for path in media})
     by_name: dict[str, Path] = {}
     for path in sorted(media, key=lambda path: audio.SUFFIXES.index(path.suffix.lower())):  # lossless first
-        name = (
-            f"{path.parent.name}_{path.stem}"
-            if homes[path.stem] > 1 and path.stem not in corpus
-            else path.stem
-        )
+        shared = homes[path.stem] > 1 and path.stem not in corpus
+        name = f"{path.parent.name}_{path.stem}" if shared else path.stem
         if by_name.setdefault(name, path) != path:
             account.name("Set aside, second recordings of one name", path.name)
     found, lengths = matched(by_name, corpus, "audio", account, lone=True), {}
@@ -104,9 +100,8 @@ def calibration(path: Path, options: Options, account: Account) -> Ratings:
     signal, *more = read_signals(path, options, Account()).values()
     require(not more, f"{path} holds several clips; keep one for the calibration.")
     options = replace(options, ignore=(target,), format="wide")
-    clip, *_ = to_corpus(
-        read_traces([path], path.parent, options, account), path.stem, options, account
-    ).values()
+    traces = read_traces([path], path.parent, options, account)
+    clip, *_ = to_corpus(traces, path.stem, options, account).values()
     account.note(f"Calibration clip: {plural(len(clip.raters), 'rater')}, {clip.duration_s:g} s.")
     return replace(clip, stimulus=_one_channel(signal, "truth", target, path))
 
@@ -123,14 +118,20 @@ def _in_order_of(first: Signal, signal: Signal, file: Path) -> Signal:
 
 def _one_channel(signal: Signal, role: str, preferred: str | None, file: Path) -> Signal:
     keys = [key(name) for name in signal.names]
-    for wanted in (key(preferred or role), role, "gsr", *sorted(said.VALUE), *keys[: len(keys) == 1]):
+    for wanted in (
+        key(preferred or role),
+        role,
+        "gsr",
+        *sorted(vocabulary.VALUE),
+        *(keys if len(keys) == 1 else ()),
+    ):
         if wanted in keys:
             return replace(signal, values=signal.values[keys.index(wanted)], names=(role,))
     raise InputError(f"{file} has the columns {some(signal.names)}. Call the one that counts {role!r}.")
 
 
 def _loosely(name: str) -> str:
-    return key(folder.media_name(name)) or name
+    return key(vocabulary.media_name(name)) or name
 
 
 def _compare_lengths(ends: Mapping[str, float], corpus: Corpus, what: str, account: Account) -> None:

@@ -130,16 +130,6 @@ def tables_at(path: Path) -> list[Path]:
     return list(filter(_is_table, walk(path))) if path.is_dir() else [path]
 
 
-def media_name(path: str) -> str:
-    r"""A recording's name without its folders and its suffix.
-
-    >>> media_name(r"C:\films\talk 1.5.MP4"), media_name("talk 1.5")
-    ('talk 1.5', 'talk 1.5')
-    """
-    stem, dot, suffix = path.rpartition(".")
-    return re.split(r"[\\/]", stem)[-1] if stem and dot + suffix.lower() in audio.SUFFIXES else path
-
-
 def _project(root: Path) -> Path | None:
     """The folder in which names such as "truth" and "audio" have their meaning, if there is one."""
     if root.is_file():

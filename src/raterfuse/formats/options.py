@@ -1,9 +1,13 @@
 """The settings of reading. Each is needed only where the files themselves leave a doubt."""
 
 from dataclasses import dataclass
-from typing import Literal
+from pathlib import Path
+from typing import ClassVar, Literal
 
 from raterfuse.errors import require
+from raterfuse.formats.containers.files import read_tables
+from raterfuse.formats.containers.table import Table
+from raterfuse.formats.vocabulary import is_key
 from raterfuse.settings import Settings
 
 MAX_RATE_HZ = 1000.0
@@ -38,6 +42,16 @@ class Options(Settings):
     missing: tuple[float, ...] = ()  # codes for "not rated", such as -99
     levels: tuple[str, ...] = ()  # words that stand for 1, 2, 3 and so on
     stretch: bool = False  # take each trace to the range 0 to 1, as is usual for RankTrace
+
+    # How messages name three settings. Features, truth and EDA have others; see `signals.SignalOptions`.
+    RATE: ClassVar[str] = "data.source_hz"
+    UNIT: ClassVar[str] = "data.time_unit"
+    NAME_THE_TIME: ClassVar[str] = "Name it with data.time_column"
+
+    def tables(self, path: Path) -> list[Table]:
+        return read_tables(
+            path, sheet=self.sheet, encoding=self.encoding, decimal=self.decimal, as_text=is_key
+        )
 
     @property
     def is_wide(self) -> bool:

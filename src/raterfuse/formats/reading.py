@@ -2,9 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 
@@ -13,13 +14,12 @@ from raterfuse.formats import screening
 from raterfuse.formats.account import Account
 from raterfuse.formats.clock import on_one_clock
 from raterfuse.formats.containers.cells import folded, key, label, natural
-from raterfuse.formats.containers.files import read_tables
 from raterfuse.formats.containers.table import Table
+from raterfuse.formats.containers.time_headers import time_rank
 from raterfuse.formats.layout import naming, non_raters, plain
 from raterfuse.formats.options import Options
 from raterfuse.formats.tools import carma, nova, observer, pagan
 from raterfuse.formats.traces import Trace
-from raterfuse.formats.vocabulary import time_rank
 from raterfuse.messages import plural, some, with_progress
 from raterfuse.ratings import Corpus, Ratings, panel
 
@@ -36,13 +36,9 @@ def read_traces(files: Sequence[Path], root: Path, options: Options, account: Ac
         else:
             tables = _tables(path, options, account)
             own = origin if len(files) > 1 or len(tables) == 1 else ()
-            parts = [
-                (
-                    (*own, label(table.sheet)) if len(tables) > 1 else own,
-                    _reader(table, options)(table, options, account),
-                )
-                for table in tables
-            ]
+            names = [(*own, label(table.sheet)) if len(tables) > 1 else own for table in tables]
+            read = [_reader(table, options).read(table, options, account) for table in tables]
+            parts = list(zip(names, read, strict=True))
         for name, found in parts:
             for trace in found:
                 trace.origin = name
@@ -77,11 +73,7 @@ def to_corpus(traces: Sequence[Trace], name: str, options: Options, account: Acc
     for clip, clocked in on_one_clock(rated, options, account):
         values = _stretched(clocked.values) if options.stretch else clocked.values
         corpus[clip] = Ratings(
-            values,
-            raters=clocked.raters,
-            rate_hz=clocked.rate_hz,
-            start_s=clocked.start_s,
-            scale=(0, 1) if options.stretch else scale,
+            **vars(clocked) | {"values": values}, scale=(0, 1) if options.stretch else scale
         )
     return corpus
 
@@ -100,7 +92,7 @@ def summary(corpus: Corpus) -> str:
 
 
 def _tables(path: Path, options: Options, account: Account) -> list[Table]:
-    tables = read_tables(path, sheet=options.sheet, encoding=options.encoding, decimal=options.decimal)
+    tables = options.tables(path)
     account.note(*(note for table in tables for note in table.notes))
     ignored = set(map(folded, options.ignore))
     account.ignored |= {
@@ -115,13 +107,10 @@ def _tables(path: Path, options: Options, account: Account) -> list[Table]:
     return timed or tables
 
 
-def _reader(table: Table, options: Options) -> Callable[[Table, Options, Account], list[Trace]]:
+def _reader(table: Table, options: Options) -> ModuleType:
     if options.format == "auto":
-        tool = next((tool for tool in _TOOLS.values() if tool.recognizes(table)), plain)
-    else:
-        tool = _TOOLS.get(options.format, plain)
-    read: Callable[[Table, Options, Account], list[Trace]] = tool.read
-    return read
+        return next((tool for tool in _TOOLS.values() if tool.recognizes(table)), plain)
+    return _TOOLS.get(options.format, plain)
 
 
 def _of_dimension(traces: Sequence[Trace], wanted: str | None) -> list[Trace]:

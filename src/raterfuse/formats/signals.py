@@ -5,39 +5,37 @@ from pathlib import Path
 
 import numpy as np
 
-from raterfuse.errors import InputError, require
-from raterfuse.formats import timing
-from raterfuse.formats import vocabulary as said
+from raterfuse.errors import require
+from raterfuse.formats import time_column, vocabulary
 from raterfuse.formats.account import Account
 from raterfuse.formats.clock import on_one_clock
-from raterfuse.formats.containers.files import read_table
+from raterfuse.formats.containers import time_headers
 from raterfuse.formats.containers.table import Table
 from raterfuse.formats.options import MAX_RATE_HZ, Options
 from raterfuse.formats.traces import Trace, grouped, in_order
 from raterfuse.ratings import Array, Signal
 
 _UNIX_TIMES = (1e9, 4e9)
-_NOT_CHANNELS = {"", "segment", "end", "class", "unnamed0", *said.FRAME, *said.CLIP, *said.PERSON}
+_NOT_CHANNELS = {
+    "",
+    "segment",
+    "end",
+    "class",
+    "unnamed0",
+    *time_headers.FRAME,
+    *vocabulary.CLIP,
+    *vocabulary.PERSON,
+}
 
 
-def read_signal(path: Path, *, rate_hz: float | None = None) -> Signal:
-    """The one signal in a file. `rate_hz` is needed only if the file has no times."""
-    signals = read_signals(path, Options(source_hz=rate_hz), Account())
-    require(len(signals) == 1, f"{path} holds {len(signals)} clips; give a file with one.")
-    return next(iter(signals.values()))
+class SignalOptions(Options):
+    RATE, UNIT, NAME_THE_TIME = "data.signal_hz", "data.signal_time_unit", "Call it time"
 
 
 def read_signals(path: Path, options: Options, account: Account) -> dict[str, Signal]:
     """The signal of each clip that the table names, or one under the empty name."""
-    table = read_table(path, encoding=options.encoding, decimal=options.decimal)
-    if _is_e4(table):
-        return {"": _e4(table)}
-    try:
-        return _timed(table, options, account)
-    except InputError as error:  # these files have settings of their own
-        message = str(error).replace("data.source_hz", "data.signal_hz")
-        message = message.replace("data.time_unit", "data.signal_time_unit")
-        raise InputError(message.replace("Name it with data.time_column", "Call it time")) from None
+    table = options.tables(path)[0]
+    return {"": _e4(table)} if _is_e4(table) else _timed(table, options, account)
 
 
 def _is_e4(table: Table) -> bool:
@@ -57,11 +55,15 @@ def _e4(table: Table) -> Signal:
 
 
 def _timed(table: Table, options: Options, account: Account) -> dict[str, Signal]:
-    named = any(map(said.time_rank, table.names)) or options.source_hz or table.unnamed
-    require(named, f"{table.source} has no column of times. Add one, or give its rate as data.source_hz.")
-    time = timing.time_column(table, options)
+    named = any(map(time_headers.time_rank, table.names)) or options.source_hz or table.unnamed
+    require(named, f"{table.source} has no column of times. Add one, or give its rate as {options.RATE}.")
+    time = time_column.find(table, options)
     clip = next(
-        (name for name in table.names if said.noun(name) in said.CLIP | {""} and not table.is_numeric(name)),
+        (
+            name
+            for name in table.names
+            if vocabulary.noun(name) in vocabulary.CLIP | {""} and not table.is_numeric(name)
+        ),
         None,
     )
     clip = table.find("clip") or clip
@@ -70,23 +72,25 @@ def _timed(table: Table, options: Options, account: Account) -> dict[str, Signal
     channels = [
         name
         for name in table.names
-        if name != time and table.is_numeric(name) and said.noun(name) not in _NOT_CHANNELS
-        if not (said.time_rank(name) and len(name) < 12)
+        if name != time and table.is_numeric(name) and vocabulary.noun(name) not in _NOT_CHANNELS
+        if not (time_headers.time_rank(name) and len(name) < 12)
         and (name not in table.unnamed or time in (None, *table.unnamed))
     ]
     require(channels, f"{table.source} has no column of numbers beside its times.")
     values = np.array([table.numbers(name) for name in channels])
     if time:
         raw, stated = table.times(time)
-        timing.require_times(table, time, raw)
-        times = timing.in_seconds(table, time, raw, stated, [rows for _, rows in groups], options, account)
+        time_column.require_times(table, time, raw)
+        times = time_column.in_seconds(
+            table, time, raw, stated, [rows for _, rows in groups], options, account
+        )
     signals = {}
     for first, rows in groups:
         block = values[:, rows]
         if time:
             own = _refined(table, times[rows], rows)
         else:
-            own, block = timing.of_rows(table, rows, block, options, account)
+            own, block = time_column.of_rows(table, rows, block, options, account)
         own, block = in_order(table, rows, own, block, account)
         traces = [
             Trace(times=own, values=channel, source=table.source, rater=name)
@@ -101,7 +105,7 @@ def _timed(table: Table, options: Options, account: Account) -> dict[str, Signal
 
 def _refined(table: Table, times: Array, rows: slice | np.ndarray) -> Array:
     """Where a frame counter stands beside whole seconds, the frames give the finer time."""
-    frame = next((name for name in table.names if said.time_rank(name) == 1), None)
+    frame = next((name for name in table.names if time_headers.time_rank(name) == 1), None)
     ticks = np.flatnonzero(np.diff(times) > 0) + 1
     if frame is None or not 2 <= len(ticks) < len(times) / 2:
         return times

@@ -35,9 +35,8 @@ class Trace:
 def combined(keys: Sequence[Codes], rows: int) -> Codes:
     """One code for each combination of `keys`."""
     sizes = [int(key.max()) + 1 for key in keys]
-    code: Codes = np.zeros(
-        rows, np.min_scalar_type(-min(math.prod(sizes), 2**62) - 1)
-    )  # small ones sort fastest
+    smallest = np.min_scalar_type(-min(math.prod(sizes), 2**62) - 1)  # small integers sort fastest
+    code: Codes = np.zeros(rows, smallest)
     for key, size in zip(keys, sizes, strict=True):
         if math.prod(sizes) > 2**62:
             code = np.unique(code, return_inverse=True)[1]
@@ -77,11 +76,7 @@ def in_order(table: Table, rows: Rows, times: Array, values: Array, account: Acc
             f"and {times[slip + 1]:g} s. Correct it, or delete the row."
         )
     order = np.argsort(times, kind="stable")
-    spans = (
-        sum(np.ptp(part) for part in np.split(times, restarts))
-        if 0 < len(restarts) <= min(3, len(times) / 8)
-        else 0
-    )
+    passes = np.split(times, restarts) if 0 < len(restarts) <= min(3, len(times) / 8) else []
     ordered, values = times[order], values[..., order]
     repeats = np.flatnonzero(ordered[1:] == ordered[:-1])
     earlier, later = (np.atleast_2d(values)[:, repeats + step] for step in (0, 1))
@@ -91,14 +86,14 @@ def in_order(table: Table, rows: Rows, times: Array, values: Array, account: Acc
     doubled = differs.sum() > max(1, distinct / 4) and (len(restarts) or _even(np.unique(times)))
     if differs.sum() >= 10 and len(restarts) <= 3:  # or one of the two is short
         doubled |= ordered[0] in times[restarts]
-    rerun = spans > 1.5 * np.ptp(times) and len(repeats) < len(times) / 10
+    rerun = sum(map(np.ptp, passes)) > 1.5 * np.ptp(times) and len(repeats) < len(times) / 10
     if doubled or (rerun and not _even(np.unique(times))):
         index = order[repeats[differs.argmax()] + 1] if doubled else restarts[0]
         coarse = " If the stamps are only too coarse, list them in data.ignore and give data.source_hz."
         raise InputError(
             f"{_place(table, rows, index)}: this time already has another value, as if several clips, raters "
             "or passes were listed under one name. Name their columns with data.clip_column and "
-            f"data.rater_column, or delete the extra rows.{coarse * (not len(restarts))}"
+            f"data.rater_column, or delete the extra rows.{'' if len(restarts) else coarse}"
         )
     account.count("duplicate rows", len(repeats) - differs.sum())
     account.count("rows followed by another value for the same time", differs.sum())

@@ -4,42 +4,19 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from raterfuse.formats.containers.cells import TIME_UNITS, key, words
+from raterfuse.formats import audio
+from raterfuse.formats.containers.cells import key, words
+from raterfuse.formats.containers.time_headers import FILLER
 
-TIME = {
-    *("time", "times", "t", "zeit", "zeitpunkt", "temps", "tiempo", "tempo", "tijd", "tid", "czas"),
-    *("время", "时间"),
-}
-START = {"start", "onset", "begin", "from", "tmin", "starttime"}
 UNTIL = {"end", "stop", "offset", "duration", "to", "tmax", "endtime"}
-FRAME = {"frame", "frames", "sample", "samples", "bin", "step", "timestep"}
 RATER = {
-    *(
-        "rater",
-        "annotator",
-        "ann",
-        "coder",
-        "judge",
-        "observer",
-        "evaluator",
-        "labeler",
-        "labeller",
-        "worker",
-    ),
+    *("rater", "annotator", "ann", "coder", "judge"),
+    *("observer", "evaluator", "labeler", "labeller", "worker"),
     *("user", "listener", "viewer", "assessor", "scorer", "reviewer", "respondent", "who", "expert"),
     *("bewerter", "beurteiler", "annotateur", "evaluateur", "juge", "anotador", "evaluador", "juez"),
 }
-PERSON = {
-    "participant",
-    "subject",
-    "subj",
-    "sub",
-    "person",
-    "pid",
-    "speaker",
-    "proband",
-    "vp",
-}  # rating, or rated
+# These may rate, or be rated.
+PERSON = {"participant", "subject", "subj", "sub", "person", "pid", "speaker", "proband", "vp"}
 CLIP = {
     *("clip", "stimulus", "stim", "video", "film", "movie", "recording", "file", "filename", "media", "item"),
     *("audio", "song", "piece", "track", "excerpt", "session", "trial", "talk", "scene", "task", "instance"),
@@ -64,18 +41,8 @@ STATISTIC = {  # one of these words is enough, as in "Mean of 3" and "sd_rating"
     *("mittelwert", "durchschnitt", "moyenne", "promedio", "gemiddelde", "consensus", "ewe", "fused"),
 }
 SUMMARY = STATISTIC | {
-    *(
-        "total",
-        "grandtotal",
-        "summe",
-        "minimum",
-        "maximum",
-        "range",
-        "mode",
-        "overall",
-        "combined",
-        "summary",
-    ),
+    *("total", "grandtotal", "summe", "minimum", "maximum"),
+    *("range", "mode", "overall", "combined", "summary"),
     *("agreement", "diff", "difference", "nraters", "gold", "goldstandard", "truth", "groundtruth"),
     *("lower", "upper"),
 }
@@ -88,22 +55,6 @@ BOOKKEEPING = REMARK | {
 }
 
 _KEYS = RATER | PERSON | CLIP | DIMENSION
-_FILLER = {"id", "ids", "name", "no", "nr", "num", "number", "code", "idx", "index", "key"}
-_MEDIA = {"video", "media", "relative", "rel", "elapsed", "frame", "audio", "clip", "stimulus", "playback"}
-_WALL = {
-    "stamp",
-    "timestamp",
-    "unix",
-    "epoch",
-    "utc",
-    "date",
-    "datetime",
-    "absolute",
-    "system",
-    "wall",
-    "clock",
-}
-_NOT_WHEN = {"end", "stop", "reaction", "response", "duration", "total"}
 
 
 @lru_cache(maxsize=4096)
@@ -115,7 +66,7 @@ def noun(name: str) -> str:
     """
     if key(name) == "responseid":  # Qualtrics
         return "respondent"
-    joined = "".join(word for word in words(name) if word not in _FILLER)
+    joined = "".join(word for word in words(name) if word not in FILLER)
     stem = joined.removesuffix("id").removesuffix("name")
     return stem if stem in RATER | PERSON | CLIP else joined
 
@@ -152,36 +103,14 @@ def leaning(names: Iterable[str]) -> int:
     return int(raters or numbered) - all(parts & CLIP for parts in found)
 
 
-@lru_cache(maxsize=4096)
-def time_rank(name: str) -> int:
-    """How surely a column holds the time within the clip: 0 is not at all, and 1 is a count of frames."""
-    parts = set(words(name))
-    if key(name) in ("videotime", "frametime", "mediatime"):
-        return 5
-    if parts & _NOT_WHEN:
-        return 0
-    if parts & (TIME - {"t"}) or (parts - {"in", *TIME_UNITS}) in [
-        {word} for word in {"t", "elapsed", *START}
-    ]:
-        return 5 if parts & _MEDIA else 2 if parts & _WALL else 4
-    if key(name) in TIME_UNITS:
-        return 3 if len(key(name)) > 3 or key(name) in ("sec", "ms") else 0  # S and Min may be raters
-    if "timestamp" in parts or key(name) in ("timestamps", "ts", "timecode", "timems", "timesec"):
-        return 2
-    return int(noun(name) in FRAME)
+def media_name(path: str) -> str:
+    r"""A recording's name without its folders and its suffix.
 
-
-@lru_cache(maxsize=4096)
-def time_unit(name: str) -> float | None:
-    """The unit that a column's name states, in seconds.
-
-    >>> time_unit("time_ms"), time_unit("Begin Time - ss.msec"), time_unit("Time (30 min video)")
-    (0.001, 1.0, None)
+    >>> media_name(r"C:\films\talk 1.5.MP4"), media_name("talk 1.5")
+    ('talk 1.5', 'talk 1.5')
     """
-    parts = words(re.sub(r"(?<![^\s(\[])\d+ ?[a-z]+", "", name.replace("timems", "time ms")))
-    if "ss" in parts:
-        return 1.0
-    return next((TIME_UNITS[word] for word in reversed(parts) if word in TIME_UNITS), None)
+    stem, dot, suffix = path.rpartition(".")
+    return re.split(r"[\\/]", stem)[-1] if stem and dot + suffix.lower() in audio.SUFFIXES else path
 
 
 def dimension_in(name: str, among: set[str] = DIMENSIONS) -> str | None:

@@ -28,6 +28,7 @@ TIME_UNITS = {
     **dict.fromkeys(("h", "hour", "hours"), 3600.0),
 }
 
+_CHARACTER = {"point": ".", "comma": ","}
 _DASHES = str.maketrans(dict.fromkeys("\u2212\u2013\u2014", "-"))
 _NUMBER = re.compile(r"[-+]?(\d[\d.,' ]*|[.,]\d+)(e[-+]?\d+)?", re.I | re.A)
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.I | re.A)
@@ -76,16 +77,13 @@ def marks(cells: Iterable[str]) -> set[Mark]:
     proven: set[Mark] = set()
     for cell in cells:
         last = max(cell.rfind("."), cell.rfind(","))
-        if last < 0 or (mark := _mark(cell[last])) in proven:
+        mark: Mark = "point" if cell[last:].startswith(".") else "comma"
+        if last < 0 or mark in proven:
             continue
         cell = split_unit(tidy(cell))[0]
-        if _NUMBER.fullmatch(cell) and not is_grouped(cell) and cell.count(cell_mark(mark)) == 1:
+        if _NUMBER.fullmatch(cell) and not is_grouped(cell) and cell.count(_CHARACTER[mark]) == 1:
             proven.add(mark)
     return proven
-
-
-def cell_mark(mark: Mark) -> str:
-    return "." if mark == "point" else ","
 
 
 def number(cell: str, mark: Mark | None) -> float | None:
@@ -94,7 +92,7 @@ def number(cell: str, mark: Mark | None) -> float | None:
     >>> number("1.234,5", "comma"), number("1,5", None), number("1,5", "point")
     (1234.5, 1.5, None)
     """
-    decimal = cell_mark(mark) if mark else "," if cell.rfind(",") > cell.rfind(".") else "."
+    decimal = _CHARACTER[mark] if mark else "," if cell.rfind(",") > cell.rfind(".") else "."
     whole, point, fraction = cell.partition(decimal)
     for separators in ("' ", ".,".replace(decimal, "")):
         if len(whole) > 4 and _GROUPED[separators].fullmatch(whole):
@@ -110,7 +108,8 @@ def split_unit(cell: str) -> tuple[str, float | None]:
 
 
 def range_start(cell: str) -> str:
-    """
+    """The start of a range of times, or else the cell itself.
+
     >>> range_start("0:05-0:10"), range_start("[5,10)"), range_start("5,1")
     ('0:05', '5', '5,1')
     """
@@ -182,7 +181,3 @@ def natural(name: str) -> tuple[list[str], str]:
 
 def _clock(cell: str) -> re.Match[str] | None:
     return (_CLOCK if ":" in cell else _SPOKEN).fullmatch(cell)
-
-
-def _mark(character: str) -> Mark:
-    return "point" if character == "." else "comma"

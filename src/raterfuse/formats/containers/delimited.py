@@ -6,7 +6,7 @@ import io
 import mmap
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -19,15 +19,18 @@ from raterfuse.errors import InputError, require
 from raterfuse.formats.containers import cells, csv_rows
 from raterfuse.formats.containers.header_row import HEAD_ROWS, Header, find_header, is_filler, name_columns
 from raterfuse.formats.containers.table import AGAIN, NAMES
-from raterfuse.formats.vocabulary import is_key, time_rank
+from raterfuse.formats.containers.time_headers import time_rank
 
 _SEPARATORS = "\t;|,"  # a tie goes to the earlier, since "0,5;1,5" splits evenly both ways
 _HEAD_BYTES = 2**21
 _PROBES = 24  # rows that show a table's shape
+_QUOTED = re.compile(r'"[^"]*"')
 _WHOLE = re.compile(r"\s*-?(0|[1-9]\d*)\s*", re.A)
 
 
-def read_text(path: Path, encoding: str | None, decimal: str) -> dict[str, Any]:
+def read_text(
+    path: Path, encoding: str | None, decimal: str, as_text: Callable[[str], bool]
+) -> dict[str, Any]:
     """The fields of a `Table`."""
     data, notes = _content(path), tuple[str, ...]()
     if encoding or np.frombuffer(data, np.uint8).max(initial=0) > 127:
@@ -79,7 +82,7 @@ def read_text(path: Path, encoding: str | None, decimal: str) -> dict[str, Any]:
     ):
         header = replace(header, names=["", *header.names])
     named = max((index + 1 for index, name in enumerate(header.names) if name), default=0)
-    kinds = _kinds(header.names, probes, max(width, named), decimal)
+    kinds = _kinds(header.names, probes, max(width, named), decimal, as_text)
     columns, lines = csv_rows.read_body(path, data, start, kinds, separator, ragged=not spaced)
     if header.names and len(columns) > len(header.names) and columns[-1].null_count < len(lines):
         raise InputError(
@@ -111,11 +114,7 @@ def _separator(lines: Sequence[str]) -> str:
     if stated := re.match(r'"?sep=(.)', lines[0], re.I):
         return stated[1]
     ends = [*lines[:_PROBES], *lines[_PROBES:][-2 * _PROBES :]]
-    bare = [
-        (re.sub(r'"[^"]*"', "q", line) if '"' in line else line).strip(" \r\n")
-        for line in ends
-        if line.strip()
-    ]
+    bare = [_QUOTED.sub("q", line).strip(" \r\n") for line in ends if line.strip()]
 
     def evenness(separator: str) -> int:
         counts = Counter(line.count(separator) for line in bare if separator in line)
@@ -125,8 +124,10 @@ def _separator(lines: Sequence[str]) -> str:
     most, _, best = max(
         (evenness(mark) if mark in whole else 0, -rank, mark) for rank, mark in enumerate(_SEPARATORS)
     )
-    commas = best == "," and all(re.fullmatch(r"(-?\d+(,\d+)? +)+-?\d+(,\d+)?", line) for line in bare[-5:])
-    if 2 * most >= len(bare) and not commas:  # which are then decimal marks
+    decimal_commas = best == "," and all(
+        re.fullmatch(r"(-?\d+(,\d+)? +)+-?\d+(,\d+)?", line) for line in bare[-5:]
+    )
+    if 2 * most >= len(bare) and not decimal_commas:
         return best
     spaced = sum(
         len(parts := line.split()) > 1 and sum(map(cells.is_numeric, parts)) > 1 for line in bare[-20:]
@@ -164,7 +165,13 @@ def _has_row_names(names: Sequence[str], rows: Sequence[Sequence[str]], line: st
     return counted and bool(rising or (not time_rank(names[0]) and all(row[-1] for row in rows)))
 
 
-def _kinds(names: Sequence[str], probes: Sequence[Sequence[str]], width: int, decimal: str) -> list[Any]:
+def _kinds(
+    names: Sequence[str],
+    probes: Sequence[Sequence[str]],
+    width: int,
+    decimal: str,
+    as_text: Callable[[str], bool],
+) -> list[Any]:
     """The type to try for each column: a number where the first rows leave no doubt about one."""
     columns = [
         {cell for cell in column if cell not in cells.BLANKS} for column in zip_longest(*probes, fillvalue="")
@@ -175,8 +182,8 @@ def _kinds(names: Sequence[str], probes: Sequence[Sequence[str]], width: int, de
     for index, (name, column) in enumerate(zip_longest(names[:width], columns[:width])):
         if not column:
             continue
-        if is_key(name or "") or not any(map(cells.is_numeric, column)):
-            kinds[index] = NAMES if len(column) < len(probes) or is_key(name or "") else pa.string()
+        if as_text(name or "") or not any(map(cells.is_numeric, column)):
+            kinds[index] = NAMES if len(column) < len(probes) or as_text(name or "") else pa.string()
         elif all(map(_WHOLE.fullmatch, column)):
             kinds[index] = pa.float64() if pointed else pa.int64()
         elif pointed and proven[index] and all(map(cells.is_plain, column)):

@@ -1,5 +1,6 @@
 """CSV, TSV, XLSX, Parquet and ARFF files as tables. The kind of file is told from its content."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -32,8 +33,12 @@ def read_tables(
     sheet: str | None = None,
     encoding: str | None = None,
     decimal: Literal["auto", "point", "comma"] = "auto",
+    as_text: Callable[[str], bool] = lambda header: False,
 ) -> list[Table]:
-    """The table in a file, or one for each sheet of a workbook that holds numbers."""
+    """The table in a file, or one for each sheet of a workbook that holds numbers.
+
+    A column whose header `as_text` accepts keeps its spelling, so that 007 does not become 7.
+    """
     require(path.is_file(), f"{path} does not exist; check the path.")
     size = path.stat().st_size
     require(size <= MAX_BYTES, f"{path} is over the limit of {MAX_BYTES >> 30} GB a file; split it by clip.")
@@ -42,7 +47,7 @@ def read_tables(
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         parts = read_workbook(path, sheet)
     else:
-        parts = [_parquet(path) if magic == b"PAR1" else read_text(path, encoding, decimal)]
+        parts = [_parquet(path) if magic == b"PAR1" else read_text(path, encoding, decimal, as_text)]
     return [_without_filler(Table(path=path, decimal=decimal, **part)) for part in parts]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from raterfuse.errors import InputError
 from raterfuse.formats.containers import cells
-from raterfuse.formats.vocabulary import time_rank
+from raterfuse.formats.containers.time_headers import time_rank
 
 HEAD_ROWS = 300  # the header must be among a file's first rows
 
@@ -135,22 +135,22 @@ def _is_side_note(column: Any) -> bool:
 
 
 def _numbers_columns(row: Row, below: Sequence[Row]) -> bool:
-    """Whether a first row such as ``0,1,2`` or ``101,102,103`` counts columns, and is unlike the ratings."""
-    counted = [cell.strip() for cell in row[not row[0].strip() :]]
+    """Whether a first row such as ``0,1,2`` or ``101,102,103`` counts columns, unlike the rows below."""
+    counted = [cell.strip() for cell in (row if row[0].strip() else row[1:])]
     if len(below) < 20 or len(counted) < 2 or not all(map(str.isdecimal, counted)):
         return False
     if any(int(after) != int(before) + 1 for before, after in pairwise(counted)):
         return False
-    ratings, heads = [], []
+    cells_below, heads = [], []
     for head, *column in zip(row, *below, strict=False):
         values = [value for cell in column if (value := cells.number(cells.tidy(cell), None)) is not None]
         if not head.strip() and len(values) == len(column) and all(a < b for a, b in pairwise(values)):
             return True  # the corner above the times is empty
         if head.strip() and not all(a < b for a, b in pairwise(values)):
-            ratings += values
+            cells_below += values
             heads.append(int(head))
-    fractional = sum(value % 1 > 0 for value in ratings) > 0.8 * len(ratings)
-    return bool(heads) and (fractional or min(heads) < min(ratings) or max(heads) > max(ratings))
+    fractional = sum(value % 1 > 0 for value in cells_below) > 0.8 * len(cells_below)
+    return bool(heads) and (fractional or min(heads) < min(cells_below) or max(heads) > max(cells_below))
 
 
 def _heads_times(row: Row, width: int) -> bool:

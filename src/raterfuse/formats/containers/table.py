@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from raterfuse.errors import InputError, unknown
 from raterfuse.formats.containers import cells
-from raterfuse.ratings import Array
 
+Array: TypeAlias = NDArray[np.float64]
 Codes: TypeAlias = NDArray[np.integer[Any]]
 
 AGAIN = "Save or export it again."
@@ -25,7 +25,7 @@ NAMES = pa.dictionary(pa.int32(), pa.string())  # text that repeats, with no emp
 NO_TEXT = pa.scalar(None, pa.string())
 
 _TEXTS = (pa.string().id, NAMES.id)
-_SPOILT = re.compile(r"\s*-?\d{1,3}([.,]\d+)?($|[ %]|\. |[-.][A-Z][a-z]{2}$)")
+_NEARLY_A_NUMBER = re.compile(r"\s*-?\d{1,3}([.,]\d+)?($|[ %]|\. |[-.][A-Z][a-z]{2}$)")
 _SAMPLE = 60  # cells of a column that decide whether it holds numbers
 _BLANKS = pa.array(sorted(cells.BLANKS))
 
@@ -90,7 +90,9 @@ class Table:
         """Whether a column of text is like numbers gone wrong: "3 - high", "40%", or Excel's "01. Mai"."""
         sample = self._sample(name)
         return (
-            2 * sum(bool(_SPOILT.match(cell)) for cell in sample) > len(sample) >= min(len(self), _SAMPLE) / 3
+            2 * sum(bool(_NEARLY_A_NUMBER.match(cell)) for cell in sample)
+            > len(sample)
+            >= min(len(self), _SAMPLE) / 3
         )
 
     def holds_stamps(self, name: str) -> bool:
@@ -142,13 +144,13 @@ class Table:
     def _marks(self) -> set[cells.Mark]:
         texts = [cell for name in self.columns if self.is_numeric(name) for cell in self._sample(name)]
         parsed = any(pa.types.is_floating(column.type) for column in self.columns.values())
-        return cells.marks(texts + ["0.5"] * (parsed and self.unit == "line"))
+        return cells.marks(texts) | ({"point"} if parsed and self.unit == "line" else set())
 
     def _parse(self, name: str, *, timed: bool) -> tuple[Array, bool]:
         column, stated = self.columns[name], False
         values = self._cast(name) if is_text(column) else _floats(column)
         if values is None:
-            values, stated = self._spelt(name, timed=timed)
+            values, stated = self._parse_each(name, timed=timed)
         if (infinite := np.isinf(values)).any():
             raise self._bad_cell(name, int(infinite.argmax()), timed=timed)
         return values, stated
@@ -174,12 +176,10 @@ class Table:
         except pa.ArrowInvalid:
             return None
 
-    def _spelt(self, name: str, *, timed: bool) -> tuple[Array, bool]:
+    def _parse_each(self, name: str, *, timed: bool) -> tuple[Array, bool]:
         codes, raw = _distinct(self.columns[name])
         texts = [cells.tidy(cell or "") for cell in raw]
-        if timed and 2 * sum(cells.range_start(text) != text for text in texts[:_SAMPLE]) > len(
-            texts[:_SAMPLE]
-        ):
+        if timed and np.mean([cells.range_start(text) != text for text in texts[:_SAMPLE]]) > 0.5:
             texts = list(map(cells.range_start, texts))
         parts = [cells.split_unit(text) if timed else (text, None) for text in texts]
         mark = self._mark(name, [text for text, _ in parts], codes)

@@ -38,11 +38,9 @@ def read_workbook(path: Path, wanted: str | None) -> list[dict[str, Any]]:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
         if wanted is not None and wanted not in book.sheet_names:
-            wanted = {cells.folded(name).strip(): name for name in book.sheet_names}.get(
-                cells.folded(wanted), wanted
-            )
-        if wanted is not None and wanted not in book.sheet_names:
-            raise InputError(f"{path}: {unknown('sheet', wanted, book.sheet_names)}")
+            loosely = {cells.folded(name).strip(): name for name in book.sheet_names}
+            require(cells.folded(wanted) in loosely, f"{path}: {unknown('sheet', wanted, book.sheet_names)}")
+            wanted = loosely[cells.folded(wanted)]
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         grids = {
             name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
@@ -78,7 +76,7 @@ def _sheet(path: Path, grid: list[list[Any]]) -> dict[str, Any] | None:
 def _cell_text(cell: Any) -> str:
     if isinstance(cell, float):
         text = cells.label(cell)
-        return text + "0" * cells.is_grouped(text)  # a stored 1.234 is not in doubt
+        return f"{text}0" if cells.is_grouped(text) else text  # so that 1.234 cannot be taken for 1234
     if isinstance(cell, dt.timedelta):
         minutes, seconds = divmod(cell.total_seconds(), 60)
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"

@@ -11,22 +11,8 @@ from raterfuse.formats.containers.cells import is_missing, is_numeric, key
 from raterfuse.formats.containers.table import Table, is_text
 
 _MOST = 30  # rows of a margin
-_STATISTICS = {
-    "m",
-    "sd",
-    "se",
-    "sem",
-    "var",
-    "n",
-    "count",
-    "sum",
-    "min",
-    "max",
-    "icc",
-    "alpha",
-    "cronbachalpha",
-    "cronbachsalpha",
-}
+_RELIABILITIES = {"icc", "alpha", "cronbachalpha", "cronbachsalpha"}
+_STATISTICS = {"m", "sd", "se", "sem", "var", "n", "count", "sum", "min", "max", *_RELIABILITIES}
 
 
 def without_margins(table: Table, account: Account, *, top: bool) -> Table:
@@ -34,7 +20,10 @@ def without_margins(table: Table, account: Account, *, top: bool) -> Table:
     if not any(map(is_text, table.columns.values())):
         return table
     rows = range(len(table))
-    above, below = _margin(table, rows[: _MOST * top], summaries=False), _margin(table, rows[::-1][:_MOST])
+    above, below = (
+        _margin(table, rows[: _MOST if top else 0], summaries=False),
+        _margin(table, rows[::-1][:_MOST]),
+    )
     if not above + below or _MOST in (len(above), len(below)) or len(above + below) >= len(table):
         return table
     account.name(

@@ -94,7 +94,9 @@ def _spelling(name: str) -> str:
     """
     stem, dot, suffix = folded(name).rpartition(".")
     bare = stem if stem and (dot + suffix in SUFFIXES or (suffix == "0" and stem.isdigit())) else folded(name)
-    return _INNER.sub(lambda found: " " * (bare[found.start() - 1] + bare[found.end()]).isdigit(), bare)
+    return _INNER.sub(
+        lambda found: " " if (bare[found.start() - 1] + bare[found.end()]).isdigit() else "", bare
+    )
 
 
 def _refuse_raters_as_clips(traces: Sequence[Trace]) -> None:

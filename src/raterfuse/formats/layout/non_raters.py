@@ -10,6 +10,7 @@ import numpy as np
 
 from raterfuse.formats import vocabulary as said
 from raterfuse.formats.account import Account
+from raterfuse.formats.containers import time_headers
 from raterfuse.formats.containers.cells import folded, key, words
 from raterfuse.formats.containers.table import Table
 from raterfuse.formats.options import Options
@@ -50,7 +51,9 @@ def by_name(table: Table, numeric: Sequence[str]) -> set[str]:
             return False
         if key(name) == "x" and (np.diff(table.numbers(name)) == 1).all():  # R's row names
             return True
-        if said.time_rank(name) and (len(key(name)) > 2 or (np.diff(table.times(name)[0]) >= 0).all()):
+        if time_headers.time_rank(name) and (
+            len(key(name)) > 2 or (np.diff(table.times(name)[0]) >= 0).all()
+        ):
             return True
         unnamed = headed and name in table.unnamed
         return unnamed or said.is_summary(name) or said.is_bookkeeping(name) or table.holds_stamps(name)

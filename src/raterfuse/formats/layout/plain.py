@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from raterfuse.errors import InputError
-from raterfuse.formats import timing
+from raterfuse.formats import time_column
 from raterfuse.formats import vocabulary as said
 from raterfuse.formats.account import Account
+from raterfuse.formats.containers import time_headers
 from raterfuse.formats.containers.cells import folded, is_missing, key
 from raterfuse.formats.containers.table import Codes, Table
 from raterfuse.formats.layout import margins, non_raters, rating_columns
@@ -19,18 +20,18 @@ from raterfuse.ratings import Array
 
 def read(table: Table, options: Options, account: Account) -> list[Trace]:
     table = margins.without_margins(table, account, top=not options.source_hz)
-    table = timing.with_minutes_joined(table)
-    time = timing.time_column(table, options)
+    table = time_column.with_minutes_joined(table)
+    time = time_column.find(table, options)
     raw, stated = table.times(time) if time else (np.arange(len(table), dtype=float), False)
     if time and (untimed := np.isnan(raw)).any():
         table = margins.without_untimed(table, time, untimed, account)
         raw, stated = table.times(time)
-        timing.require_times(table, time, raw)
+        time_column.require_times(table, time, raw)
     layout = find_layout(table, time, raw, options, account)
     labels = {name: _labels(table, name, account) for name in layout.keys}
     groups = grouped([codes for codes, _ in labels.values()], len(table))
     times = (
-        timing.in_seconds(table, time, raw, stated, [rows for _, rows in groups], options, account)
+        time_column.in_seconds(table, time, raw, stated, [rows for _, rows in groups], options, account)
         if time
         else None
     )
@@ -54,7 +55,9 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
     for (_, rows), clip, rater, dimension in zip(groups, clips, raters, dimensions, strict=True):
         block = values[:, rows] if isinstance(rows, slice) else values.take(rows, axis=1)
         own, block = (
-            timing.of_rows(table, rows, block, options, account) if times is None else (times[rows], block)
+            time_column.of_rows(table, rows, block, options, account)
+            if times is None
+            else (times[rows], block)
         )
         spans = lengths is not None and np.ptp(lengths[rows]) > 1e-6  # equal ones are plain samples
         if summed:
@@ -114,15 +117,15 @@ def _lengths(table: Table, until: str | None, raw: Array, times: Array | None) -
     if until is None or times is None:
         return None
     given = table.times(until)[0]
-    timing.require_times(table, until, given)
+    time_column.require_times(table, until, given)
     row = int(raw.argmax())
     lasts = "duration" in key(until)
-    unit = (lasts and said.time_unit(until)) or (times[row] / raw[row] if raw[row] else 1.0)
+    unit = (lasts and time_headers.time_unit(until)) or (times[row] / raw[row] if raw[row] else 1.0)
     lengths: Array = (given if lasts else given - raw) * unit
     pauses = (raw[1:] - given[:-1])[raw[1:] > raw[:-1]]
     if not lasts and len(pauses) >= 5 and (pauses == 1).all():  # 0 to 4, 5 to 9: an end is the last one rated
         lengths += unit
-    timing.require_plausible(table, until, times + lengths)
+    time_column.require_plausible(table, until, times + lengths)
     return lengths
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from raterfuse.errors import InputError, require
 from raterfuse.formats import vocabulary as said
 from raterfuse.formats.account import Account
+from raterfuse.formats.containers import time_headers
 from raterfuse.formats.containers.cells import folded, key, words
 from raterfuse.formats.containers.table import Codes, Table
 from raterfuse.formats.layout import non_raters
@@ -41,7 +42,7 @@ def find_layout(table: Table, time: str | None, times: Array, options: Options, 
     layout = Layout(clip=[clip] if clip else [], rater=rater)
     ignored = {table.find(name) for name in options.ignore}
     free = [name for name in table.names if name not in {time, clip, rater, value, *ignored}]
-    if time and said.START & {*words(time)}:
+    if time and time_headers.START & {*words(time)}:
         ends = [name for name in free if said.UNTIL & {*words(name)} and table.is_numeric(name)]
         layout.until = next(iter(ends), None)
         free = [name for name in free if name not in ends]
@@ -76,7 +77,7 @@ def find_layout(table: Table, time: str | None, times: Array, options: Options, 
     if options.format == "long" and not layout.rater:
         raise InputError(f"{table.source} has no column of raters. Name it with data.rater_column.")
 
-    if needed or (time and not said.time_rank(time) and not options.time_column):
+    if needed or (time and not time_headers.time_rank(time) and not options.time_column):
         roles = {"clip": "+".join(layout.clip), "rater": layout.rater, "time": time}
         account.note(
             "Columns were told by their content: "

@@ -3,23 +3,16 @@
 import numpy as np
 
 from raterfuse.errors import require
-from raterfuse.formats import timing
+from raterfuse.formats import time_column
 from raterfuse.formats.account import Account
 from raterfuse.formats.containers import cells
 from raterfuse.formats.containers.table import Table
-from raterfuse.formats.folder import media_name
 from raterfuse.formats.options import Options
 from raterfuse.formats.traces import Trace, in_order
+from raterfuse.formats.vocabulary import media_name
 
-_DETAILS = (
-    "filename",
-    "lowerlabel",
-    "upperlabel",
-    "minimumvalue",
-    "midpointvalue",
-    "maximumvalue",
-    "numberofsteps",
-)
+_SCALE_DETAILS = ("minimumvalue", "midpointvalue", "maximumvalue", "numberofsteps")
+_DETAILS = ("filename", "lowerlabel", "upperlabel", *_SCALE_DETAILS)
 
 
 def recognizes(table: Table) -> bool:
@@ -29,8 +22,7 @@ def recognizes(table: Table) -> bool:
 def read(table: Table, options: Options, account: Account) -> list[Trace]:
     details, time = _details(table), table.need("Second")
     ends = table.numbers(time)
-    timing.require_times(table, time, ends)
-    timing.require_plausible(table, time, ends)
+    time_column.require_plausible(table, time, ends)
     axes = [name for name in table.names if name != time and cells.key(name) not in ("button", *_DETAILS)]
     require(axes, f"{table.source} has no column of ratings beside {time!r}. Export it again.")
     ends, values = in_order(
@@ -45,7 +37,7 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
             values=trace,
             source=table.source,
             clip=clip,
-            dimension=name * (len(axes) > 1),
+            dimension=name if len(axes) > 1 else "",
             scale=_scale(details),
         )
         for name, trace in zip(axes, values, strict=True)

@@ -5,11 +5,10 @@ import re
 import numpy as np
 
 from raterfuse.errors import InputError, require
-from raterfuse.formats import timing
-from raterfuse.formats import vocabulary as said
+from raterfuse.formats import time_column, vocabulary
 from raterfuse.formats.account import Account
 from raterfuse.formats.containers import cells
-from raterfuse.formats.containers.table import Table
+from raterfuse.formats.containers.table import Array, Codes, Table
 from raterfuse.formats.options import Options
 from raterfuse.formats.traces import Trace, grouped
 from raterfuse.messages import some
@@ -37,37 +36,34 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
     account.count("point events and comments", (~states).sum())
     require(states.any(), f"{table.source} has no State start event. Code the levels as states.")
     table, starts = table.take(states), kinds[states] == "statestart"
-    time = table.need(*[options.time_column] if options.time_column else _TIMES)
+    time = table.need(options.time_column or table.need(*_TIMES))
     times = table.times(time)[0]
-    timing.require_times(table, time, times)
-    timing.require_plausible(table, time, times)
+    time_column.require_plausible(table, time, times)
     duration = table.find(*_DURATIONS)
     lasts = table.numbers(duration) if duration else np.full(len(table), np.nan)
 
-    behavior, behaviors = table.labels(
-        table.need(*[options.value_column] if options.value_column else _BEHAVIOR)
-    )
-    dimensions = np.array([said.dimension_in(text, said.AFFECT) or "" for text in behaviors])[behavior]
+    behavior, behaviors = table.labels(table.need(options.value_column or table.need(*_BEHAVIOR)))
+    dimensions = np.array([vocabulary.dimension_in(text, vocabulary.AFFECT) or "" for text in behaviors])[
+        behavior
+    ]
     modifier = table.find("Modifier_1", "Modifier")
-    if (
-        modifier
-        and table.columns[modifier].null_count == 0
-        and not options.levels
-        and not _LEVEL.search("".join(behaviors))
-    ):
+    modified = modifier and table.columns[modifier].null_count == 0
+    if modifier and modified and not options.levels and not _LEVEL.search("".join(behaviors)):
         dimensions = np.array(behaviors)[behavior]  # the behaviour is the scale, and its modifier the level
         behavior, behaviors = table.labels(modifier)
     levels = np.array(_levels(table, behaviors, options, account))[behavior]
     columns = {
         "title": table.find("Observation", "Observation Name"),
         "clip": options.clip_column,
-        "rater": options.rater_column or next((n for n in table.names if said.noun(n) in said.RATER), None),
+        "rater": options.rater_column
+        or next((n for n in table.names if vocabulary.noun(n) in vocabulary.RATER), None),
         "subject": table.find("Subject"),
     }
     labels = {role: table.labels(table.need(name)) for role, name in columns.items() if name}
     keys = [*(codes for codes, _ in labels.values()), np.unique(dimensions, return_inverse=True)[1]]
 
-    traces = []
+    subjects = labels["subject"][1] if "subject" in labels else []
+    several, traces = len(subjects) > 1 and options.clip_column != columns["subject"], []
     for first, group in grouped(keys, len(table)):
         rows = np.arange(len(table))[group]
         rows = rows[~np.isnan(levels[rows])]
@@ -76,11 +72,6 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
         named = {role: names[codes[first]] for role, (codes, names) in labels.items()}
         stamps, values = _held(
             table, rows[np.argsort(times[rows], kind="stable")], times, lasts, starts, levels
-        )
-        several = (
-            "subject" in labels
-            and len(labels["subject"][1]) > 1
-            and options.clip_column != columns["subject"]
         )
         traces.append(
             Trace(
@@ -98,12 +89,7 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
 
 
 def _held(
-    table: Table,
-    rows: np.ndarray,
-    times: np.ndarray,
-    lasts: np.ndarray,
-    starts: np.ndarray,
-    levels: np.ndarray,
+    table: Table, rows: Codes, times: Array, lasts: Array, starts: np.ndarray, levels: Array
 ) -> tuple[np.ndarray, np.ndarray]:
     """A level from each start, and a gap from each stop that no start follows."""
     begun, stopped = rows[starts[rows]], rows[~starts[rows]]

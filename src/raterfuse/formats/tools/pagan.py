@@ -7,12 +7,12 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from raterfuse.errors import require
-from raterfuse.formats import timing
+from raterfuse.formats import time_column
 from raterfuse.formats.account import Account
 from raterfuse.formats.containers.table import Codes, Table
-from raterfuse.formats.folder import media_name
 from raterfuse.formats.options import Options
 from raterfuse.formats.traces import Trace, grouped
+from raterfuse.formats.vocabulary import media_name
 
 _TITLE = re.compile(r"(.*?)(?: - (\d+(?:\.\d+)?|NaN|Infinity|undefined))?", re.S)
 _EARLY_S = 1.5  # the stated duration may be rounded up, and the player may stop short of it
@@ -25,8 +25,7 @@ def recognizes(table: Table) -> bool:
 def read(table: Table, options: Options, account: Account) -> list[Trace]:
     time = table.need("VideoTime")
     times, values = table.numbers(time) / 1000, table.numbers("Value")
-    timing.require_times(table, time, times)
-    timing.require_plausible(table, time, times)
+    time_column.require_plausible(table, time, times)
     logged = table.numbers("Timestamp") if table.find("Timestamp") else np.zeros(len(table))
     clip_of, clips, durations = _stimuli(table)
     rater_of, raters = table.labels(table.need(options.rater_column or "Participant"))
@@ -38,7 +37,8 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
         distinct = np.sort(np.unique(rows, axis=0, return_index=True)[1])
         account.count("duplicate rows", len(rows) - len(distinct))
         rows = rows[distinct]
-        sessions[clips[clip_of[first]]].append((raters[rater_of[first]], rows[np.lexsort(rows.T[1::-1])]))
+        by_time = np.lexsort((logged[group][distinct], times[group][distinct]))
+        sessions[clips[clip_of[first]]].append((raters[rater_of[first]], rows[by_time]))
 
     traces = []
     binary = _is_btrace([rows[:, 2] for logs in sessions.values() for _, rows in logs])
@@ -55,8 +55,9 @@ def read(table: Table, options: Options, account: Account) -> list[Trace]:
             passes[who] += 1
             stamps, _, levels = rows[rows[:, 0] < rows[-1, 0]].T
             last = np.append(np.diff(stamps) > 0, True)
-            rater = (who or "anonymous") + f" ({passes[who]})" * (passes[who] > 1)
+            rater = who or "anonymous"
             if passes[who] > 1:
+                rater += f" ({passes[who]})"
                 account.name("A further pass by the same participant counts as a rater of its own", rater)
             levels = np.nancumsum(levels) if binary else levels
             traces.append(

@@ -10,6 +10,7 @@ import pyarrow as pa
 from raterfuse.errors import InputError
 from raterfuse.formats import vocabulary
 from raterfuse.formats.account import Account
+from raterfuse.formats.containers import time_headers
 from raterfuse.formats.containers.cells import TIME_UNITS, key, words
 from raterfuse.formats.containers.table import Table
 from raterfuse.formats.options import Options
@@ -33,7 +34,7 @@ def with_minutes_joined(table: Table) -> Table:
     return replace(table, columns={name: column for name, column in columns.items() if name != minutes})
 
 
-def time_column(table: Table, options: Options) -> str | None:
+def find(table: Table, options: Options) -> str | None:
     """The column of times. None means that the rows are samples at `options.source_hz`."""
     if options.time_column:
         return table.need(options.time_column)
@@ -43,13 +44,13 @@ def time_column(table: Table, options: Options) -> str | None:
             "Use the file as it was exported, or split the cells with Text to Columns."
         )
     ignored = {table.find(name) for name in options.ignore}
-    named = [name for name in table.names if vocabulary.time_rank(name) and name not in ignored]
+    named = [name for name in table.names if time_headers.time_rank(name) and name not in ignored]
     if len(named) > 1:
         named = [name for name in named if key(name) != "t" or not _falls(table, name)] or named  # a rater T
         named = [name for name in named if table.is_numeric(name) and not _is_unix(table, name)] or named
     if named:
-        best = max(map(vocabulary.time_rank, named))
-        first, *rivals = sorted((name for name in named if vocabulary.time_rank(name) == best), key=len)
+        best = max(map(time_headers.time_rank, named))
+        first, *rivals = sorted((name for name in named if time_headers.time_rank(name) == best), key=len)
         for rival in rivals:
             if _contradicts(table, first, rival):
                 raise InputError(
@@ -70,7 +71,7 @@ def time_column(table: Table, options: Options) -> str | None:
         return rising[0]
     raise InputError(
         f"{table.source}: none of its columns ({', '.join(table.names[:6])}) is clearly the time. "
-        "Name it with data.time_column, or give the rows a second as data.source_hz; time must run down the "
+        f"{options.NAME_THE_TIME}, or give the rows a second as {options.RATE}; time must run down the "
         "rows. If it holds no ratings, leave it out with data.ignore."
     )
 
@@ -120,7 +121,7 @@ def in_seconds(
     elif minutes:
         raise InputError(
             f"{table.source}: no time in {name!r} has a fraction over .59, as if 1.30 meant 1:30. "
-            "If so give data.time_unit=mm:ss, and if not data.time_unit=s or min."
+            f"If so give {options.UNIT}=mm:ss, and if not {options.UNIT}=s or min."
         )
     elif options.time_unit == "auto" and 1e12 < probes[0][0] < 4e12:  # Unix time, as browsers count it
         unit = TIME_UNITS["ms"]
@@ -141,7 +142,8 @@ def in_seconds(
 
 
 def require_plausible(table: Table, name: str, times: Array) -> None:
-    """Refuse a time that would stretch the clock far past the ratings."""
+    """Refuse a missing time, and one that would stretch the clock far past the ratings."""
+    require_times(table, name, times)
     row = int(max(times.argmax(), times.argmin(), key=lambda index: abs(times[index])))
     far = abs(times[row])
     if far > max(MAX_HOURS * 3600, len(times)):  # a file with a row for every second is no slip
@@ -157,16 +159,16 @@ def require_plausible(table: Table, name: str, times: Array) -> None:
 
 
 def _unit(table: Table, name: str, step: float, span: float, options: Options, account: Account) -> float:
-    counts_frames = (vocabulary.time_rank(name) == 1 and not options.time_column) or "frames" in words(name)
+    counts_frames = (time_headers.time_rank(name) == 1 and not options.time_column) or "frames" in words(name)
     if options.time_unit == "frames" or (counts_frames and options.time_unit == "auto"):
         if not options.source_hz:
             raise InputError(
-                f"{table.source}: {name!r} counts frames. Give the frames a second as data.source_hz."
+                f"{table.source}: {name!r} counts frames. Give the frames a second as {options.RATE}."
             )
         return 1 / options.source_hz
     if options.time_unit != "auto":
         return TIME_UNITS[options.time_unit]
-    if unit := vocabulary.time_unit(name) or vocabulary.time_unit(table.units.get(name, "")):
+    if unit := time_headers.time_unit(name) or time_headers.time_unit(table.units.get(name, "")):
         return unit
     # Nobody rates 200 times a second or once in 100 s, and no clip lasts under a second or for hours on end.
     muse = step >= 10 and (options.format == "muse" or (name == "timestamp" and "1" in table.names))
@@ -177,7 +179,7 @@ def _unit(table: Table, name: str, step: float, span: float, options: Options, a
         return TIME_UNITS["ms"]
     raise InputError(
         f"{table.source}: column {name!r} advances by {step:g}, which could be seconds or milliseconds. "
-        "Give data.time_unit=s or data.time_unit=ms."
+        f"Give {options.UNIT}=s or {options.UNIT}=ms."
     )
 
 
@@ -193,7 +195,7 @@ def _clock_unit(table: Table, name: str, raw: Array, step: float, options: Optio
     if options.time_unit == "auto" and (frames or last.tolist() == [0, 50]):
         raise InputError(
             f"{table.source}: the times in {name!r} seem to end in frames or hundredths, not seconds. "
-            "Write them as mm:ss.ff, or if they are h:mm:ss give data.time_unit=s."
+            f"Write them as mm:ss.ff, or if they are h:mm:ss give {options.UNIT}=s."
         )
     if last.any():
         return 1.0
@@ -202,7 +204,7 @@ def _clock_unit(table: Table, name: str, raw: Array, step: float, options: Optio
     if options.time_unit == "auto":
         raise InputError(
             f"{table.source}: the times in {name!r} are all whole minutes, as when a spreadsheet has taken "
-            "mm:ss for hours and minutes. If so give data.time_unit=mm:ss, and if not data.time_unit=s."
+            f"mm:ss for hours and minutes. If so give {options.UNIT}=mm:ss, and if not {options.UNIT}=s."
         )
     return 1 / 60 if options.time_unit == "mm:ss" else 1.0
 
@@ -222,9 +224,9 @@ def _past_midnight(times: Array) -> Array:
 
 def _contradicts(table: Table, first: str, rival: str) -> bool:
     """Whether a second column of times is another rater's own, as "time.1" is beside "time"."""
-    if key(first) in vocabulary.TIME and (not words(rival)[-1].isdigit() or _falls(table, rival)):
+    if key(first) in time_headers.TIME and (not words(rival)[-1].isdigit() or _falls(table, rival)):
         return False
-    if vocabulary.time_unit(rival) != vocabulary.time_unit(first) or not table.is_numeric(rival):
+    if time_headers.time_unit(rival) != time_headers.time_unit(first) or not table.is_numeric(rival):
         return False
     ours, theirs = table.times(first)[0], table.times(rival)[0]
     return bool((np.abs(ours - theirs) > 1e-9).any())

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from raterfuse.errors import InputError, require
-from raterfuse.formats import vocabulary as said
+from raterfuse.formats import vocabulary
 from raterfuse.formats.containers.cells import is_missing, key, words
 from raterfuse.formats.containers.table import Table
 from raterfuse.formats.traces import grouped
@@ -32,7 +32,7 @@ def read_sidecar(table: Table, self_report_column: str | None = None) -> Sidecar
     first = {clip: row for row, clip in reversed(list(enumerate(clips)))}
     for row, clip in enumerate(clips):
         require(first[clip] == row, f"{table.place(row)}: clip {clip!r} is listed twice. Keep one row.")
-    person = next((name for name in table.names if said.noun(name) in said.PERSON), None)
+    person = next((name for name in table.names if vocabulary.noun(name) in vocabulary.PERSON), None)
     part = table.find("split", "partition", "set", "subset")
     report = self_report_column or next(
         (name for name in table.names if {"self", "selfreport"} & {*words(name)}), None
@@ -66,7 +66,7 @@ def read_comparisons(table: Table) -> dict[str, Comparisons]:
         raise InputError(
             f"{table.place(int(bad.argmax()))}: a comparison needs {', '.join(_COMPARED)}. Fill them in."
         )
-    rater = next((name for name in table.names if said.noun(name) in said.RATER), None)
+    rater = next((name for name in table.names if vocabulary.noun(name) in vocabulary.RATER), None)
     found, raters = {}, np.array(table.texts(rater)) if rater else None
     for first, rows in grouped([codes], len(table)):
         reference, nearer, farther, lengths = columns[:, rows]
@@ -85,5 +85,7 @@ def read_comparisons(table: Table) -> dict[str, Comparisons]:
 
 
 def _clip_column(table: Table) -> str:
-    named = [name for name in table.names if said.noun(name) in said.CLIP | {""}]
-    return table.need("clip", *sorted(named, key=lambda name: said.noun(name) in said.OCCASION | {""}))
+    named = [name for name in table.names if vocabulary.noun(name) in vocabulary.CLIP | {""}]
+    return table.need(
+        "clip", *sorted(named, key=lambda name: vocabulary.noun(name) in vocabulary.OCCASION | {""})
+    )
