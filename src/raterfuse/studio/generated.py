@@ -13,7 +13,7 @@ from raterfuse.simulation.voice import AUDIO_HZ, Voice, speak, write_wav
 from raterfuse.storage.atomic import replacing
 
 FRAME_HZ = 25
-Picture = NDArray[np.uint8]  # (height, width): places in the palette
+Picture = NDArray[np.uint8]  # (height, width): indices into the palette
 
 _CALIBRATION_S = 40
 _HEIGHT, _WIDTH = 270, 480
@@ -24,7 +24,7 @@ _PALETTE = np.column_stack(
 ).astype(np.uint8)
 
 
-def drift(duration_s: float, pace_s: float, rng: np.random.Generator) -> Array:
+def _drift(duration_s: float, pace_s: float, rng: np.random.Generator) -> Array:
     """A smooth, unforeseeable trace at `FRAME_HZ` that starts at 0 and stays within -1 and 1."""
     trace = wander(round(duration_s * FRAME_HZ), pace_s * FRAME_HZ, rng)
     ease_in = np.minimum(np.arange(len(trace)) / (2 * FRAME_HZ), 1) ** 2
@@ -33,7 +33,7 @@ def drift(duration_s: float, pace_s: float, rng: np.random.Generator) -> Array:
 
 def calibration_trace() -> Signal:
     """On 0 to 1. It turns every few seconds: often enough to time a rater, and slowly enough to follow."""
-    trace = drift(_CALIBRATION_S, 0.9, np.random.default_rng(0))
+    trace = _drift(_CALIBRATION_S, 0.9, np.random.default_rng(0))
     return Signal(np.round((trace + 1) / 2, 4), rate_hz=FRAME_HZ)
 
 
@@ -61,7 +61,7 @@ def write_video(path: Path, pictures: Iterable[Picture], rate_hz: int = FRAME_HZ
 def write_face(path: Path, duration_s: float, seed: int) -> None:
     """The eyes open and the head bobs with arousal; the mouth turns with valence."""
     rng = np.random.default_rng(seed)
-    arousal, valence = drift(duration_s, 1.6, rng), drift(duration_s, 1.8, rng)
+    arousal, valence = _drift(duration_s, 1.6, rng), _drift(duration_s, 1.8, rng)
     bob = 0.04 * (1 + arousal) * np.sin(np.cumsum(4 + 3 * arousal) / FRAME_HZ)
     write_video(path, map(_face, arousal.tolist(), valence.tolist(), bob.tolist()))
 
@@ -69,7 +69,7 @@ def write_face(path: Path, duration_s: float, seed: int) -> None:
 def write_voice(path: Path, duration_s: float, seed: int) -> None:
     """Pitch and loudness rise with stress."""
     rng = np.random.default_rng(seed)
-    write_wav(path, speak(3 + 2 * drift(duration_s, 2.0, rng), FRAME_HZ, Voice(level_db=-22), rng))
+    write_wav(path, speak(3 + 2 * _drift(duration_s, 2.0, rng), FRAME_HZ, Voice(level_db=-22), rng))
 
 
 def write_bar(path: Path, truth: Signal) -> None:
@@ -109,7 +109,7 @@ def _face(arousal: float, valence: float, bob: float) -> Picture:
     mouth = np.maximum(np.abs(y - 0.45 - valence * (0.12 - 1.3 * x**2)) - 0.04, x - 0.44)
     ink = np.minimum(np.minimum(eye, brow), mouth)
     white = np.maximum(eye + 0.02, -oval(0.37, -0.22, 0.085, 0.085))
-    # Each of these lies within the one before, so their count is a place in the palette.
+    # Head, ink and white are nested, so the number of them that cover a pixel picks its colour.
     half = sum((0.5 - shape / pixel).clip(0, 1) for shape in (oval(0, 0, 1, 1), ink, white))
     picture = np.zeros((_HEIGHT, _WIDTH), np.uint8)
     picture[:, _WIDTH // 2 : _WIDTH // 2 + len(x)] = _SHADES * half

@@ -47,32 +47,29 @@ class Media:
 
 
 def stamp_of(path: Path) -> str:
-    """Changes when the file does."""
+    """A short text that changes whenever the file does."""
     status = path.stat()
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ino}"
 
 
 def below(folder: Path, name: str) -> Path:
-    """A path as the study file gives it."""
+    """The file that `name`, as written in a study file in `folder`, refers to."""
     return folder / os.path.expanduser(name)  # noqa: PTH111 (never raises)
 
 
 def find(folder: Path, pattern: str, but: Collection[Path] = ()) -> tuple[list[Path], list[str]]:
-    """The file that `pattern` names, or the media in that folder or matching it, apart from `but`.
-
-    With them comes a note if recordings were passed over that browsers do not play, and that have no copy.
-    """
+    """The media files that `pattern` names, apart from `but`, and a note on any that browsers do not play."""
     path = below(folder, pattern)
     if path.is_file():
         return [path], []
-    # A folder that exists is no pattern, whatever brackets its name has.
+    # Only the part below the deepest existing folder is a pattern, so a folder's name may hold brackets.
     home = next(place for place in (path, *path.parents) if place.is_dir())
     rest = "*" if home == path else str(path.relative_to(home))
     matches = sorted(home / name for name in glob(rest, root_dir=home, recursive=True))  # noqa: PTH207
     playable = [file for file in matches if file.suffix.lower() in CONTENT_TYPES]
     stems, left_out = {file.stem for file in playable}, {file.resolve() for file in but}
     passed = [file.name for file in matches if file.suffix.lower() in _UNPLAYABLE and file.stem not in stems]
-    notes = [f"Left out, as browsers do not play them: {some(passed)}. {_CONVERT}"] * bool(passed)
+    notes = [f"Left out, as browsers do not play them: {some(passed)}. {_CONVERT}"] if passed else []
     files = [file for file in playable if file.resolve() not in left_out]
     reason = notes[0] if notes else f"Paths start from {folder.resolve()}."
     require(files, f"{pattern!r} names no media file ({' '.join(CONTENT_TYPES)}). {reason}")
@@ -90,8 +87,8 @@ def probe(path: Path) -> Media:
             for stream in streams:
                 codec = stream.codec_context.codec.canonical_name if stream.codec_context else "unknown"
                 require(codec in _CODECS, f"Not every browser plays {path}, which holds {codec}. {_CONVERT}")
-            require(container.duration, f"{path} states no length, so it cannot be seeked. {_CONVERT}")
             duration_s = (container.duration or 0) / av.time_base
+            require(duration_s, f"{path} states no length, so it cannot be seeked. {_CONVERT}")
             require(1 <= duration_s <= LONGEST_S, f"{path} lasts {duration_s:g} s; use 1 s to 24 hours.")
             start_s = (container.start_time or 0) / av.time_base
             require(

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import sqlite3
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,7 +17,7 @@ from raterfuse.studio.media import CONTENT_TYPES, LONGEST_S, stamp_of
 from raterfuse.studio.pages import page_app
 from raterfuse.studio.protocol import Step, Study
 from raterfuse.studio.questions import ask
-from raterfuse.studio.recorder import Ledger, Questions
+from raterfuse.studio.recorder import Questions, Recorder
 from raterfuse.studio.store import replay
 from raterfuse.studio.store.collected import Collected, Memory
 from raterfuse.studio.store.database import snapshot
@@ -34,13 +35,13 @@ class _Batch(Record):
     )
 
 
-def rater_app(study: Study, ledger: Ledger, memory: Memory) -> FastAPI:
+def rater_app(study: Study, recorder: Recorder, memory: Memory) -> FastAPI:
     app = page_app("rater")
     media = {step.key: step.media for steps in study.steps.values() for step in steps}
     changed: set[Path] = set()
 
     def steps_and_tasks(rater: str) -> list[tuple[Step, sqlite3.Row | None]]:
-        tasks = ledger.tasks_of(rater)
+        tasks = recorder.tasks_of(rater)
         return [(step, tasks.get((step.tool, step.role, step.clip))) for step in study.steps_of(rater)]
 
     def new_questions(rater: str, step: Step) -> Questions:
@@ -52,8 +53,8 @@ def rater_app(study: Study, ledger: Ledger, memory: Memory) -> FastAPI:
             batch = _Batch.model_validate_json(await request.body())
         except ValidationError as error:
             raise InputError(f"These are not events: {error.errors()[0]['msg']}.") from None
-        await ledger.save(request.state.rater, batch.take, batch.events)
-        return JSONResponse({"saved": len(batch.events), "superseded": ledger.superseded(batch.take)})
+        await recorder.save(request.state.rater, batch.take, batch.events)
+        return JSONResponse({"saved": len(batch.events), "superseded": recorder.superseded(batch.take)})
 
     # A plain route: it is asked a thousand times a second, and needs none of FastAPI's injection.
     app.add_route("/api/events", save, methods=["POST"])
@@ -89,7 +90,7 @@ def rater_app(study: Study, ledger: Ledger, memory: Memory) -> FastAPI:
         tool, questions = study.tool_of(step), []
         if tool.kind == "comparisons" and (task is None or step.role == "practice"):
             questions = await run_in_threadpool(new_questions, rater, step)
-        take, task = ledger.begin_take(rater, step, questions)
+        take, task = recorder.begin_take(rater, step, questions)
         clips = [other for other, _ in steps if (other.tool, other.role) == (step.tool, "rating")]
         return {
             "take": take,
@@ -133,12 +134,11 @@ def _resumed(study: Study, tool: Tool, task: sqlite3.Row) -> dict[str, Any]:
 def _work_so_far(
     tool: Tool, events: list[replay.Event], heard_s: float, reached_s: float, questions: Questions
 ) -> dict[str, Any]:
-    path = replay.path(events)
     return {
         "heard_s": heard_s,
         "reached_s": reached_s,
         "marks": replay.marks(tool, events),
-        "path": [point for point in path if point[1] == point[1]],  # JSON has no NaN
+        "path": [point for point in replay.path(events) if not math.isnan(point[1])],  # JSON has no NaN
         "questions": questions,
         "answered": list(replay.answers(events)),
     }

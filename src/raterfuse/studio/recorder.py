@@ -30,8 +30,8 @@ class _Take:
     questions: int
 
 
-class Ledger:
-    """Lives on the event loop's thread, so that its transactions never interleave."""
+class Recorder:
+    """Use it from the event loop's thread only, so that its transactions never interleave."""
 
     def __init__(self, path: Path) -> None:
         self._db = database.connect(path)
@@ -103,6 +103,9 @@ class Ledger:
                 tool = None if row["role"] == "practice" else Tool.model_validate_json(row["meaning"])
                 self._takes[take] = _Take(row["task"], row["rater"], tool, len(json.loads(row["questions"])))
         return self._takes.get(take)
+
+
+Ledger = Recorder
 
 
 def _progress(events: Sequence[Sent]) -> tuple[float, float, bool]:

@@ -55,16 +55,13 @@ def marks(tool: Tool, events: Iterable[Event]) -> list[Point]:
 
 
 def path(events: Iterable[Event]) -> list[Point]:
-    """Where the dot was, from each time to the next, and NaN where the clip was not played.
-
-    As on a tape, a stretch that is played again replaces what was there.
-    """
-    tape: list[Point] = [(-math.inf, math.nan, math.nan)]
+    """Where the dot was, or NaN where the clip was not played. A later stretch replaces an earlier one."""
+    points: list[Point] = [(-math.inf, math.nan, math.nan)]
     for run, end in _runs(events):
         if end > run[0][0]:
-            start, stop = bisect_left(tape, run[0][0], key=_time), bisect_right(tape, end, key=_time)
-            tape[start:stop] = [*run, (end, *tape[stop - 1][1:])]
-    return tape[1:]
+            start, stop = bisect_left(points, run[0][0], key=_time), bisect_right(points, end, key=_time)
+            points[start:stop] = [*run, (end, *points[stop - 1][1:])]
+    return points[1:]
 
 
 def answers(events: Iterable[Event]) -> dict[int, int]:
@@ -75,7 +72,7 @@ def answers(events: Iterable[Event]) -> dict[int, int]:
 def steps(tool: Tool, events: Iterable[Event]) -> Array:
     """Rows of time, first and second, each holding until the next. AffectRank gives running sums."""
     if tool.kind == "feeltrace":
-        # The closing NaN goes: how far the last value holds is the task's progress.
+        # Drop the closing NaN: the task's `reached_s` says how long the last value holds.
         return np.array(path(events)[:-1]).reshape(-1, 3)
     if tool.kind == "likert":
         return np.array([(0.0, 1.0, 0.0), *marks(tool, events)])

@@ -23,7 +23,7 @@ _PLAIN_LEVELS = ("Very low", "Low", "Moderate", "High", "Very high")
 
 
 def is_plain(name: str) -> bool:
-    """Whether `name` is free of control characters, and of the stand-ins for bytes that are not text."""
+    """Whether `name` is free of control characters and of bytes that could not be decoded."""
     return not any(unicodedata.category(character) in ("Cc", "Cs") for character in name)
 
 
@@ -50,7 +50,7 @@ class Dimension(Record):
 
     @model_validator(mode="before")
     @classmethod
-    def _usual_ends(cls, given: Any) -> Any:
+    def _default_ends(cls, given: Any) -> Any:
         given = {"name": given} if isinstance(given, str) else given
         if isinstance(given, dict) and (ends := _ENDS.get(str(given.get("name")).lower())):
             return {"low": ends[0], "high": ends[1], **given}
@@ -68,7 +68,7 @@ class Tool(Record):
 
     @model_validator(mode="before")
     @classmethod
-    def _as_in_the_papers(cls, given: Any) -> Any:
+    def _defaults_of_its_kind(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
         if given.get("kind") == "likert":
@@ -103,5 +103,5 @@ class Tool(Record):
 
     @property
     def rate_hz(self) -> float:
-        """The rate at which the tool's paper samples it."""
+        """The sampling rate in the paper that introduced the tool."""
         return 1.0 if self.kind == "likert" else 5.0
