@@ -19,7 +19,7 @@ from raterfuse.acoustics.features import EGeMAPS
 from raterfuse.acoustics.smile import AUDIO_HZ, windows
 from raterfuse.dataset import Dataset
 from raterfuse.datasets import demo
-from raterfuse.evaluation.splits import Auto
+from raterfuse.evaluation.splits import ListedOrHoldout
 from raterfuse.evaluation.trial import Fold, Trial
 from raterfuse.formats.audio import decode
 from raterfuse.prediction.lstm import LSTM
@@ -56,7 +56,7 @@ def paper_size(*, times: int = 1) -> Dataset:
 def trial_of(dataset: Dataset, cache: Path | None = None) -> Trial:
     """The mean of the raters, under the default split."""
     gold = fusion.fuse(dataset.corpus, "mean")
-    folds = tuple(Fold(split=split, gold=gold) for split in Auto().split(dataset))
+    folds = tuple(Fold(split=split, gold=gold) for split in ListedOrHoldout().split(dataset))
     return Trial(dataset=dataset, method=fusion.build("mean", {}), gold=gold, folds=folds, cache=cache)
 
 

@@ -1,1 +1,1 @@
-_target_: raterfuse.evaluation.splits.Auto
+_target_: raterfuse.evaluation.splits.ListedOrHoldout

@@ -26,12 +26,12 @@ class Scale:
         known = ~np.isnan(rows)
         count = known.sum(axis=0).clip(min=1)
         mean = rows.sum(axis=0, where=known) / count
-        deviations = (np.where(known[some], rows[some] - mean, 0) for some in blocks(len(rows)))
+        deviations = (np.where(known[block], rows[block] - mean, 0) for block in blocks(len(rows)))
         sd = np.sqrt(sum(np.einsum("tc,tc->c", part, part) for part in deviations) / count)
         return cls(mean, np.where(sd > 1e-9 * np.abs(mean), sd, np.inf))
 
     def apply(self, rows: Array) -> Array:
-        """Gaps stay gaps.
+        """The standard scores of `rows`. NaN stays NaN.
 
         >>> rows = np.array([[1.0, 7.0], [3.0, 7.0], [np.nan, 7.0]])
         >>> Scale.of(rows).apply(rows).T

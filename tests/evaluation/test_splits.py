@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from raterfuse import InputError, Ratings
 from raterfuse.dataset import Dataset
-from raterfuse.evaluation.splits import Auto, ByAgreement, Holdout, KFold, Listed
+from raterfuse.evaluation.splits import ByAgreement, Holdout, KFold, Listed, ListedOrHoldout
 
 AGREEING, OPPOSED = (Ratings([[1, 2, 3, 4], second], rate_hz=1) for second in ([1, 2, 3, 5], [4, 3, 2, 1]))
 
@@ -21,7 +21,7 @@ def people_in(dataset, clips):
     return {dataset.participant(clip) for clip in clips}
 
 
-@given(st.integers(5, 30), st.integers(0, 100), st.sampled_from([Holdout, KFold, Auto]))
+@given(st.integers(5, 30), st.integers(0, 100), st.sampled_from([Holdout, KFold, ListedOrHoldout]))
 def test_each_participant_is_in_exactly_one_part(people, seed, kind):
     dataset = study(people)
     for split in kind(seed=seed).split(dataset):
@@ -53,7 +53,7 @@ def test_a_participant_trains_only_if_raters_agree_on_more_than_half_of_their_cl
 def test_a_split_that_came_with_the_data_is_used():
     dataset = study(4, 1)
     listed = replace(dataset, split={"p0_0": "test", "p1_0": "validation", "p2_0": "train", "p3_0": "train"})
-    (split,) = Auto().split(listed)
+    (split,) = ListedOrHoldout().split(listed)
     assert (split.train, split.validation, split.test) == (("p2_0", "p3_0"), ("p1_0",), ("p0_0",))
 
 

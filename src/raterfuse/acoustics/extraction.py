@@ -9,7 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from raterfuse.acoustics import smile
-from raterfuse.acoustics.smile import AUDIO_HZ, Smile, Sound, open_smile, windows
+from raterfuse.acoustics.smile import AUDIO_HZ, Sound, open_smile, windows
 from raterfuse.errors import require
 from raterfuse.formats import audio
 from raterfuse.ratings import Signal
@@ -19,7 +19,7 @@ _BAR = "{l_bar}{bar}| {n:.1f}/{total} clips [{elapsed}<{remaining}]"
 
 
 def egemaps(
-    files: Mapping[str, Path], *, window_s: float, hop_s: float, threads: int, cache: Path | None
+    files: Mapping[str, Path], window_s: float, hop_s: float, threads: int, cache: Path | None
 ) -> Iterator[tuple[str, Signal]]:
     """Each clip's features, with one sample for each hop. The cached clips come first."""
     recipe = digest(Path(smile.__file__), Path(audio.__file__), version("opensmile"), window_s, hop_s)
@@ -44,25 +44,20 @@ def egemaps(
         ) as bar,
     ):
         for clip, sound in zip(missing, _decoded([files[clip] for clip in missing], pool), strict=True):
-            rows = _measured(windows(sound, window_s, hop_s), measure, pool, bar)
+            pieces, rows = windows(sound, window_s, hop_s), []
+            for row in pool.map(measure, pieces):
+                rows.append(row)
+                bar.update(0.999999 / len(pieces))  # a clip counts 1, and rounding must not pass the total
             require(
                 not np.isnan(rows).all(),
                 f"{files[clip]} is silent, or shorter than {smile.SHORTEST_S} s. Replace or remove it.",
             )
-            arrays = {"values": rows, "names": np.array(measure.names)}
+            arrays = {"values": np.array(rows), "names": np.array(measure.names)}
             yield clip, signal(remember(cache, keys[clip], arrays.copy))
 
 
-def _measured(pieces: list[Sound], measure: Smile, pool: Executor, bar: tqdm) -> Sound:
-    rows = []
-    for row in pool.map(measure, pieces):
-        rows.append(row)
-        bar.update(0.999999 / len(pieces))  # a clip counts 1, and rounding must not pass the total
-    return np.array(rows)
-
-
 def _decoded(paths: list[Path], pool: Executor) -> Iterator[Sound]:
-    """Decodes one file ahead, so that no core idles and no more than two recordings are in memory."""
+    """Decode one file ahead, so that no core idles and at most two recordings are in memory."""
     coming = pool.submit(audio.decode, paths[0], AUDIO_HZ)
     for path in paths[1:]:
         sound, coming = coming.result(), pool.submit(audio.decode, path, AUDIO_HZ)

@@ -56,13 +56,8 @@ class EGeMAPS(Features):
         from raterfuse.acoustics.extraction import egemaps
 
         found = {}
-        for name, signal in egemaps(
-            files,
-            window_s=self.window_s,
-            hop_s=self.hop_s,
-            threads=self.threads or _cores(),
-            cache=cache / "egemaps",
-        ):
+        threads = self.threads or _cores()
+        for name, signal in egemaps(files, self.window_s, self.hop_s, threads, cache / "egemaps"):
             clip = dataset.corpus[name]
             found[name] = replace(
                 signal, values=onto(signal, clip), rate_hz=clip.rate_hz, start_s=clip.start_s

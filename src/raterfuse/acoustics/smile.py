@@ -47,7 +47,7 @@ class Smile:
             return values
         samples = (window * 32768).clip(-32768, 32767).astype(np.int16)  # unclipped, 1.0 wraps to -32768
         if not samples.any():
-            return values  # openSMILE would give its stand-ins, such as a level of -120 dB
+            return values  # openSMILE would give placeholders, such as a level of -120 dB
         engine = self._engine()
         engine.external_sink_set_callback("extsink", lambda row: np.copyto(values, row))
         engine.external_audio_source_write_data("extsource", samples.tobytes())

@@ -9,7 +9,7 @@ SUMS = ("n", "sum_x", "sum_y", "sum_xx", "sum_yy", "sum_xy")
 
 
 def sums_of(x: Array, y: Array) -> Array:
-    """`SUMS` over the samples that both traces have. Take a far-off level from both traces first."""
+    """`SUMS` over the samples that both traces have. Centre large values first, or precision is lost."""
     x, y = paired(x, y)
     return np.array([len(x), x.sum(), y.sum(), x @ x, y @ y, x @ y])
 

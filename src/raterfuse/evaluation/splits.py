@@ -106,7 +106,7 @@ class ByAgreement(ByParticipant):
 
 @dataclass(frozen=True, kw_only=True)
 class Listed(ByParticipant):
-    """The split that came with the data: a sidecar table, or VerBIO's published participants."""
+    """The split that came with the data: a table of clips, or VerBIO's published participants."""
 
     def split(self, dataset: Dataset) -> tuple[Split, ...]:
         parts: dict[str, str] = {}
@@ -123,7 +123,7 @@ class Listed(ByParticipant):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Auto(Holdout):
+class ListedOrHoldout(Holdout):
     """The split that came with the data, if one did; otherwise a holdout."""
 
     def split(self, dataset: Dataset) -> tuple[Split, ...]:

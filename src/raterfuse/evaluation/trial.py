@@ -60,6 +60,16 @@ class Outcome:
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluation(Settings, ABC):
+    """A way to score a gold standard. Subclass it as a frozen dataclass: each field is then a setting.
+
+    `evaluate` takes a `Trial` and returns an `Outcome`.
+
+    Example:
+        >>> class CountClips(Evaluation):
+        ...     def evaluate(self, trial):
+        ...         return Outcome(metrics={"clips": len(trial.gold)})
+    """
+
     headline: ClassVar[str | None] = None  # the metric that ranks methods; higher is better
     needs_split: ClassVar[bool] = False
     needs_features: ClassVar[bool] = False

@@ -11,14 +11,15 @@ from raterfuse.physiology.skin import skin_levels
 from raterfuse.ratings import Gold, Signal
 from raterfuse.timegrid import onto
 
-_FEWEST = 3  # of two points, r is always 1 or -1
+_FEWEST = 3  # points for a correlation; with two, r is always 1 or -1
 
 
 @dataclass(frozen=True, kw_only=True)
 class Association(Evaluation):
-    """`self_report_r` is over the clips' mean gold standards. `scl_r` is the median of the clips' own r.
+    """Correlations with the speakers' self-reports and with their skin conductance level (SCL).
 
-    Data without either input are not refused, so that a preset runs on any corpus; the notes say so.
+    `self_report_r` correlates each clip's mean with its self-report; `scl_r` is the median of each clip's r.
+    A missing input gives a note and no error, so that a preset runs on any corpus.
     """
 
     headline = "scl_r"
@@ -61,7 +62,7 @@ class Association(Evaluation):
         return Outcome(metrics=metrics, tables={"clips": clips}, notes=tuple(notes))
 
     def windowed_r(self, gold: Gold, level: Signal) -> float:
-        """Pearson's r over the clip's whole windows. Both means are of the moments that both traces have."""
+        """Pearson's r over the clip's whole windows. Only samples that both traces have are averaged."""
         skin = onto(level, gold)[0]
         both = np.where(np.isnan(skin + gold.values), np.nan, [gold.values, skin])
         windows = int(gold.duration_s / self.window_s + 1e-9)

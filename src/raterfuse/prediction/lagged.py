@@ -25,11 +25,11 @@ class Lagged:
 
     def blocks(self) -> Iterator[tuple[slice, Array]]:
         """The rows of a few clips at a time."""
-        starts, lengths = self.part.starts, self.part.lengths
+        starts = self.part.starts
         cuts = np.flatnonzero(np.diff(starts * self.columns // _BLOCK)) + 1
-        for first, some in zip(starts[[0, *cuts]], np.split(lengths, cuts), strict=True):
-            rows = slice(first, first + some.sum())
-            yield rows, np.hstack([_means(self.part.features[rows], some, *span) for span in self.spans])
+        for first, lengths in zip(starts[[0, *cuts]], np.split(self.part.lengths, cuts), strict=True):
+            rows = slice(first, first + lengths.sum())
+            yield rows, np.hstack([_means(self.part.features[rows], lengths, *span) for span in self.spans])
 
     def times(self, weights: Array) -> Array:
         """``design @ weights``. Weighting comes first, so that only a few columns are lagged."""
@@ -45,7 +45,7 @@ class Lagged:
 
 
 def _means(rows: NDArray[np.floating], lengths: NDArray[np.intp], near: int, far: int) -> Array:
-    """Before its start, a clip counts as 0."""
+    """For each row, the mean of the rows `near` to `far` - 1 before it. Before its start a clip is 0."""
     running = np.zeros((len(rows) + 1, rows.shape[1]))
     np.cumsum(rows, axis=0, dtype=np.float64, out=running[1:])
     first, after = np.repeat(np.cumsum(lengths) - lengths, lengths), np.arange(1, len(rows) + 1)

@@ -34,7 +34,7 @@ class Predictor(Evaluation):
     needs_split = True
     needs_features = True
     per_rater: ClassVar[bool] = False  # predict each rater's own trace in place of the gold standard
-    lone_sd: ClassVar[float] = np.nan  # the spread over seeds, where there is only one
+    single_fit_sd: ClassVar[float] = np.nan  # the spread over seeds to report for a single fit
 
     protocol: Protocol = "honest"
     rate_hz: float = 1.0  # faster ratings are averaged down to this rate
@@ -89,7 +89,7 @@ class Predictor(Evaluation):
 
         metrics = {
             "ccc_mean": seeds["ccc"].mean(),
-            "ccc_sd": seeds["ccc"].std() if len(seeds) > 1 else self.lone_sd,
+            "ccc_sd": seeds["ccc"].std() if len(seeds) > 1 else self.single_fit_sd,
             "clip_ccc_mean": seeds["clip_ccc"].mean(),
             "validation_ccc": seeds["validation_ccc"].mean(),
         } | {f"seed_{seed:02}_ccc": ccc for seed, ccc in seeds["ccc"].items()}

@@ -64,9 +64,9 @@ def pose(
     parts = {"training": split.train, "validation": split.validation, "test": split.test}
     if protocol == "paper":
         parts = {"training": split.train + split.validation, "test": split.test}
-    taught = [clip for clip in parts["training"] if clip in features]
-    outputs = tuple(sorted({name for clip in taught for name in targets[clip].names}))
-    channels = features[taught[0]].names if taught else ()
+    trainable = [clip for clip in parts["training"] if clip in features]
+    outputs = tuple(sorted({name for clip in trainable for name in targets[clip].names}))
+    channels = features[trainable[0]].names if trainable else ()
 
     def align(clip: str) -> tuple[Array, Array]:
         target = targets[clip] if targets[clip].rate_hz <= rate_hz else resample(targets[clip], rate_hz)
@@ -93,8 +93,8 @@ def pose(
         notes.append(
             f"{unheard} rated samples have no features (silence, or no audio) and are not predicted."
         )
-    if strangers := sorted({name for clip in used for name in targets[clip].names} - set(outputs)):
-        notes.append(f"Not predicted, as they rated no training clip: {some(strangers)}.")
+    if unseen := sorted({name for clip in used for name in targets[clip].names} - set(outputs)):
+        notes.append(f"Not predicted, as they rated no training clip: {some(unseen)}.")
     if any(targets[clip].rate_hz > rate_hz for clip in used):
         notes.append(f"Ratings and features are averaged down to {rate_hz:g} Hz for the prediction.")
     test, rate_hz = scaled["test"], min(rate_hz, max(targets[clip].rate_hz for clip in training.clips))

@@ -1,4 +1,4 @@
-"""A linear probe with a closed form, to screen many gold standards before any LSTM is trained."""
+"""A linear model with a closed form, which scores a gold standard far sooner than an LSTM."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -30,7 +30,7 @@ class Ridge(Predictor):
     target costs one pass over the plain features for all penalties together.
     """
 
-    lone_sd = 0.0
+    single_fit_sd = 0.0
 
     lags_s: tuple[float, ...] = (0, 1, 2, 4, 8, 16, 32)  # where one stretch ends and the next starts
     penalties: tuple[float, ...] = (1e-3, 1e-2, 1e-1, 1.0, 10.0, 100.0)  # for each sample, on standard scores
