@@ -14,9 +14,9 @@ from raterfuse import fusion
 from raterfuse.datasets import green
 from raterfuse.fusion.comparisons.choose import choose_comparisons
 from raterfuse.fusion.comparisons.correct import correct_levels
-from raterfuse.fusion.comparisons.simulated import simulated_answers
 from raterfuse.metrics import pearson
 from raterfuse.simulation.raters import simulate
+from tests.support.judges import simulated_answers
 
 SIZES = {"ten times VerBIO": (10 * VERBIO_CLIPS, CLIP_S, 1.0), "one hour at 25 Hz": (1, 3600, 25.0)}
 FEATURES = 88

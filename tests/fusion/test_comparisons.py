@@ -8,10 +8,10 @@ import raterfuse as rf
 from raterfuse.datasets import green
 from raterfuse.fusion.comparisons.choose import choose_comparisons
 from raterfuse.fusion.comparisons.correct import correct_levels, embed
-from raterfuse.fusion.comparisons.simulated import simulated_answers
 from raterfuse.metrics import pearson
 from raterfuse.simulation.raters import hidden_trace, wander
 from raterfuse.timegrid import advance
+from tests.support.judges import simulated_answers
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -11,8 +11,8 @@ from scipy.signal import savgol_filter
 from scipy.stats import skewnorm
 
 import raterfuse as rf
-from raterfuse.fusion.em import banded as tape_module
-from raterfuse.fusion.em.gaussian import Rater
+from raterfuse.fusion.em import banded
+from raterfuse.fusion.em.gaussian import RaterFilter
 from raterfuse.simulation.raters import hidden_trace, simulate
 
 CORPUS, _ = simulate(4, 60)
@@ -71,25 +71,28 @@ def test_with_gaps_and_partial_panels_both_steps_use_the_rated_samples_alone(see
     rng = np.random.default_rng(seed)
     values = rng.random((3, 3, 20))
     values[rng.random(values.shape) < 0.2] = values[1, 0] = np.nan
-    tape = rf.EM(w_d=3, w_a=1).tape([rf.Ratings(v, rate_hz=1.0) for v in values], 1.0, (0, 1), 3)
+    joined = rf.EM(w_d=3, w_a=1).join([rf.Ratings(v, rate_hz=1.0) for v in values], 1.0, (0, 1), 3)
     taps, rated = rng.random((3, 5)), ~np.isnan(np.hstack(values))
-    weights = [t.rated * (2.0 if steady else rng.random(len(t.rated))) for t in tape.tracks]
-    gram, moment = np.diag(tape.pull[tape.inside]), (tape.pull * tape.start)[tape.inside]
-    for track, tap, weight, kept in zip(tape.tracks, taps, weights, rated, strict=True):
+    weights = [t.rated * (2.0 if steady else rng.random(len(t.rated))) for t in joined.tracks]
+    gram, moment = np.diag(joined.pull[joined.inside]), (joined.pull * joined.start)[joined.inside]
+    for track, tap, weight, kept in zip(joined.tracks, taps, weights, rated, strict=True):
         f = np.kron(np.eye(3), filter_matrix(tap, 20, 3))[kept]
         own = track.rated > 0
         gram, moment = gram + f.T * weight[own] @ f, moment + f.T @ (weight * track.values)[own]
         a = np.array(
-            [np.kron(np.eye(3), filter_matrix(u, 20, 3))[kept] @ tape.start[tape.inside] for u in np.eye(5)]
+            [
+                np.kron(np.eye(3), filter_matrix(u, 20, 3))[kept] @ joined.start[joined.inside]
+                for u in np.eye(5)
+            ]
         )
-        assert_allclose(track.gram(tape.seen(track, tape.start)), a @ a.T, atol=1e-10)
-    gold = tape.solve(taps, weights, [track.values for track in tape.tracks], steady=steady)
-    assert_allclose(gold[tape.inside], np.linalg.solve(gram, moment), atol=1e-7)
+        assert_allclose(track.gram(joined.seen(track, joined.start)), a @ a.T, atol=1e-10)
+    gold = joined.solve(taps, weights, [track.values for track in joined.tracks], steady=steady)
+    assert_allclose(gold[joined.inside], np.linalg.solve(gram, moment), atol=1e-7)
 
 
 def test_solving_in_blocks_changes_nothing(monkeypatch):
     whole = rf.fuse(CORPUS, "em", max_iter=3)
-    monkeypatch.setattr(tape_module, "_BAND_CELLS", 700)
+    monkeypatch.setattr(banded, "_BAND_CELLS", 700)
     for name, gold in rf.fuse(CORPUS, "em", max_iter=3).items():
         assert_allclose(gold.values, whole[name].values, atol=1e-10)
 
@@ -121,10 +124,10 @@ def test_skew_normal_recovers_the_shape_given_the_true_trace(shape):
     noise = skewnorm.rvs(shape, scale=0.05, size=len(truth), random_state=rng)
     clip = rf.Ratings([np.convolve(truth, [0.6, 0.4])[:-1] + noise], rate_hz=1.0)
     method = rf.EM(distribution="skew_normal", w_d=1, w_a=0)
-    tape, raters = method.tape([clip], 1.0, (0, 1), 1), [Rater(taps=(0.0, 1.0))]
+    joined, raters = method.join([clip], 1.0, (0, 1), 1), [RaterFilter(taps=(0.0, 1.0))]
     steps, gold = method.noise(), np.append(0, truth)
     for _ in range(50):
-        raters = steps.maximize(tape, gold, raters, steps.errors(tape, gold, raters))
+        raters = steps.maximize(joined, gold, raters, steps.errors(joined, gold, raters))
     assert raters[0].shape == pytest.approx(shape, rel=0.25)
     assert raters[0].sigma == pytest.approx(0.05, rel=0.1)
     assert_allclose(raters[0].taps, [0.4, 0.6], atol=0.02)
@@ -140,8 +143,8 @@ def test_skew_normal_with_shape_zero_equals_the_gaussian(weighted):
 def test_an_unseen_clip_maximizes_scipys_skew_normal_likelihood():
     method = rf.EM(distribution="skew_normal", w_d=1, w_a=0, savgol=False, clamp=False)
     raters = {
-        "a": Rater(taps=(0.2, 0.8), bias=-0.05, sigma=0.1, shape=3.0),
-        "b": Rater(taps=(0.4, 0.5), bias=0.1, sigma=0.2, shape=-5.0),
+        "a": RaterFilter(taps=(0.2, 0.8), bias=-0.05, sigma=0.1, shape=3.0),
+        "b": RaterFilter(taps=(0.4, 0.5), bias=0.1, sigma=0.2, shape=-5.0),
     }
     values = np.random.default_rng(0).uniform(0.3, 0.7, (2, 12))
     fit = replace(method.fit(CORPUS), raters=raters, span=(0.0, 1.0))

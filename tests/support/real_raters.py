@@ -10,6 +10,7 @@ import numpy as np
 import raterfuse as rf
 from raterfuse.datasets import green
 from raterfuse.fusion.mean import weighted_mean
+from raterfuse.messages import plural
 from raterfuse.metrics import ccc, pearson
 from raterfuse.ratings import Array, Gold, panel
 from raterfuse.timegrid import advance, onto
@@ -52,9 +53,9 @@ class Draw:
 
     @property
     def label(self) -> str:
-        clips = f", {self.clips} clip{'s' * (self.clips > 1)}" if self.clips else ""
-        rate = f", {self.rate_hz:g} Hz" * (self.rate_hz != 2)
-        return f"{self.source}, {self.raters} raters{clips}{rate}{f', {self.variant}' * bool(self.variant)}"
+        clips = f", {plural(self.clips, 'clip')}" if self.clips else ""
+        rate = f", {self.rate_hz:g} Hz" if self.rate_hz != 2 else ""
+        return f"{self.source}, {self.raters} raters{clips}{rate}{self.variant and ', '}{self.variant}"
 
     def draw(self, root: Path, seed: int = 1) -> Iterator[Panel]:
         pool, rng = load(root, self.source, self.rate_hz), np.random.default_rng(seed)

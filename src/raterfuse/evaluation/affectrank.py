@@ -35,7 +35,7 @@ MOST_PAIRED = 300  # raters: beyond this, a table of all pairs is too long to be
 EXAMPLE_SAMPLES = 2000
 
 # For each clip, its raters and a value for each rater and window.
-Treated: TypeAlias = dict[str, tuple[tuple[str, ...], Array]]
+Windowed: TypeAlias = dict[str, tuple[tuple[str, ...], Array]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,9 +102,9 @@ class AffectRank(Evaluation):
             notes=tuple(_notes(dataset, alpha)),
         )
 
-    def treat(self, dataset: Dataset, window_s: float) -> dict[str, Treated]:
+    def treat(self, dataset: Dataset, window_s: float) -> dict[str, Windowed]:
         """Each treatment that the data allow."""
-        treated: dict[str, Treated] = {name: {} for name in TREATMENTS}
+        treated: dict[str, Windowed] = {name: {} for name in TREATMENTS}
         for name, clip in dataset.corpus.items():
             if _has_traces(clip):
                 means = window_means(clip, clip, window_s)
@@ -160,7 +160,7 @@ def _has_traces(clip: Ratings) -> bool:
     return clip.changes is None or not np.array_equal(clip.values, clip.changes.values, equal_nan=True)
 
 
-def _is_crowd(treated: Treated) -> bool:
+def _is_crowd(treated: Windowed) -> bool:
     return len({name for raters, _ in treated.values() for name in raters}) > MOST_PAIRED
 
 
@@ -169,7 +169,7 @@ def _sizes(values: Array) -> dict[str, int]:
     return {"windows": int((raters > 1).sum()), "points": int(raters[raters > 1].sum())}
 
 
-def _overall(treated: Treated, treatment: str, rng: np.random.Generator) -> dict[str, Any]:
+def _overall(treated: Windowed, treatment: str, rng: np.random.Generator) -> dict[str, Any]:
     named = not _is_crowd(treated)
     # Alpha does not ask who gave a value, so a crowd's raters can share rows and keep the table small.
     values = join(
@@ -185,12 +185,12 @@ def _overall(treated: Treated, treatment: str, rng: np.random.Generator) -> dict
     } | _sizes(values)
 
 
-def _by_clip(treated: Treated, treatment: str) -> Iterator[dict[str, Any]]:
+def _by_clip(treated: Windowed, treatment: str) -> Iterator[dict[str, Any]]:
     for clip, (_, values) in treated.items():
         yield {"clip": clip, "alpha": krippendorff_alpha(values, TREATMENTS[treatment]), **_sizes(values)}
 
 
-def _by_pair(treated: Treated, treatment: str) -> pd.DataFrame:
+def _by_pair(treated: Windowed, treatment: str) -> pd.DataFrame:
     import pandas as pd
 
     if _is_crowd(treated):
@@ -198,12 +198,15 @@ def _by_pair(treated: Treated, treatment: str) -> pd.DataFrame:
     names, values = join(list(treated.values()))
     names, values = tuple(sorted(names)), values[np.argsort(names)]
     place, level = {name: row for row, name in enumerate(names)}, TREATMENTS[treatment]
-    powers = np.zeros((3, len(names), len(names)))
+    clips, total, squares = np.zeros((3, len(names), len(names)))
     for raters, own in treated.values():
         alphas, rows = alpha_matrix(own, level), np.array([place[name] for name in raters])
-        powers[:, rows[:, None], rows] += np.nan_to_num([alphas * 0 + 1, alphas, alphas * alphas])
-    count = np.where(powers[0] > 1, powers[0], np.nan)
-    variance = (powers[2] - powers[1] ** 2 / count).clip(0) / (count - 1)
+        block = np.ix_(rows, rows)
+        clips[block] += ~np.isnan(alphas)
+        total[block] += np.nan_to_num(alphas)
+        squares[block] += np.nan_to_num(alphas) ** 2
+    count = np.where(clips > 1, clips, np.nan)
+    variance = (squares - total**2 / count).clip(0) / (count - 1)
     rated = (~np.isnan(values)).astype(np.float64)
     shared = np.triu(rated @ rated.T, 1)
     pair = first, second = np.nonzero(shared)
@@ -218,7 +221,7 @@ def _by_pair(treated: Treated, treatment: str) -> pd.DataFrame:
     )
 
 
-def _orders(dataset: Dataset, treated: Mapping[str, Treated], window_s: float) -> Iterator[dict[str, Any]]:
+def _orders(dataset: Dataset, treated: Mapping[str, Windowed], window_s: float) -> Iterator[dict[str, Any]]:
     """The panel's mean change in each window, under each treatment, against each other and the truth."""
     changes = {
         treatment: {

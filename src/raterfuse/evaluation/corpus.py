@@ -16,6 +16,7 @@ from raterfuse.dataset import Dataset
 from raterfuse.errors import require
 from raterfuse.evaluation import significance
 from raterfuse.evaluation.trial import Evaluation, Outcome, Trial
+from raterfuse.fusion.em.gaussian import skew_by_moments, skew_mean
 from raterfuse.fusion.mean import weighted_mean
 from raterfuse.metrics import is_flat, midranks
 from raterfuse.ratings import Array, Corpus, Ratings, Signal, panel
@@ -40,7 +41,7 @@ _MOST_LEVELS, _MOST_POINTS = 21, 1500  # of a histogram, and of an example's tra
 
 @dataclass(frozen=True, kw_only=True)
 class Profile(Evaluation):
-    """Does not look at the gold standard, so one cell of a sweep is enough."""
+    """Does not look at the gold standard, so one run of a sweep is enough."""
 
     threshold: float = SELECTIVE_THRESHOLD  # a clip's agreement is high if some pair's rho exceeds this
     shifts: int = 10  # random circular shifts of each clip's traces, for the chance level
@@ -129,12 +130,9 @@ def skew_normal(values: Array) -> dict[str, float]:
     By moments, because on a few levels the likelihood often grows without end with the shape.
     """
     mean, sd = values.mean(), 0.0 if is_flat(values) else values.std()
-    skewness = np.mean(((values - mean) / sd) ** 3) if sd else 0.0
-    # No skew-normal distribution has a skewness past 0.9953.
-    ratio = np.cbrt(2 * np.clip(skewness, -0.99, 0.99) / (4 - np.pi))
-    offset = ratio / np.hypot(1, ratio)  # the mean of the standard skew-normal distribution
-    delta, scale = offset * np.sqrt(np.pi / 2), sd / np.sqrt(1 - offset**2)
-    shape = delta / np.sqrt(1 - delta**2)
+    shape = skew_by_moments((values - mean) / sd) if sd else 0.0
+    offset = skew_mean(shape)
+    scale = sd / np.sqrt(1 - offset**2)
     return {"mean": mean, "sd": sd, "shape": shape, "location": mean - scale * offset, "scale": scale}
 
 

@@ -45,10 +45,19 @@ def build(method: str | Callable[..., Method], settings: Mapping[str, Any], pref
 def fuse(
     corpus: Corpus | Ratings, method: str | type[Method] | Method = DEFAULT, **settings: Any
 ) -> dict[str, Gold]:
-    """Fit `method` on `corpus`, and return the gold standard of each clip.
+    """Fit a fusion method on ratings, and fuse each clip.
 
-    >>> fuse({"clip": Ratings([[1, 2], [3, 4]], rate_hz=1.0)}, "mean")["clip"].values
-    array([2., 3.])
+    Args:
+        corpus: The ratings of each clip, by its name. A lone `Ratings` is named "clip".
+        method: A method's name, its class, or a method that has its settings already.
+        **settings: The method's own settings, and those of every method, such as `smooth_after_s`.
+
+    Returns:
+        The gold standard of each clip, by its name.
+
+    Example:
+        >>> fuse({"clip": Ratings([[1, 2], [3, 4]], rate_hz=1.0)}, "mean")["clip"].values
+        array([2., 3.])
     """
     corpus = as_corpus(corpus)
     if isinstance(method, str | type):

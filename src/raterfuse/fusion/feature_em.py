@@ -9,8 +9,8 @@ import numpy as np
 
 from raterfuse.errors import require
 from raterfuse.fusion.em import EM, notes_on
-from raterfuse.fusion.em.banded import Tape
-from raterfuse.fusion.em.gaussian import Rater
+from raterfuse.fusion.em.banded import JoinedClips
+from raterfuse.fusion.em.gaussian import RaterFilter
 from raterfuse.fusion.mean import weighted_mean
 from raterfuse.fusion.method import Fit, Method, gold_of
 from raterfuse.fusion.progress import counted
@@ -46,27 +46,27 @@ class FeatureEM(Method):
         clips = {name: at_rate(clip, rate_hz) for name, clip in corpus.items() if clip.rated.any()}
         require(clips, "No clip has a rating, so there is nothing to fit.")
         width, span = int(self.w_d * rate_hz + 0.5) + 1, rating_range(clips.values())
-        tape = _tape(list(clips.values()), span, width)
+        joined = _join(list(clips.values()), span, width)
         blocks = features_of_all(clips)
         means = _pooled_means(blocks)
         x = _design(blocks, means, width)
         gram = x @ x.T
-        gold, spread = tape.start, max(tape.start[tape.inside].std(), _LEAST_SIGMA)
-        raters = [Rater(taps=(1 / width,) * width, sigma=spread)] * len(tape.tracks)
+        gold, spread = joined.start, max(joined.start[joined.inside].std(), _LEAST_SIGMA)
+        raters = [RaterFilter(taps=(1 / width,) * width, sigma=spread)] * len(joined.tracks)
         doubt, moves = np.zeros(width), list[float]()
         for _ in counted(range(self.max_iter), "Fitting the raters", "round"):
-            level = gold[tape.inside].mean()
-            theta = regress(gram, x @ (gold[tape.inside] - level))
+            level = gold[joined.inside].mean()
+            theta = regress(gram, x @ (gold[joined.inside] - level))
             predicted = level + theta @ x
-            sigma, memory = _departure(tape, gold - _spread_on(tape, predicted), doubt)
-            raters = _maximize(tape, gold if moves else _spread_on(tape, predicted), doubt, raters)
-            previous, gold = gold, _expect(tape, predicted, sigma, memory, raters)
-            doubt = _doubt(tape, sigma, memory, raters)
-            moves.append(float(np.sqrt(np.mean((gold - previous)[tape.inside] ** 2)) / spread))
+            sigma, memory = _departure(joined, gold - _spread_on(joined, predicted), doubt)
+            raters = _maximize(joined, gold if moves else _spread_on(joined, predicted), doubt, raters)
+            previous, gold = gold, _expect(joined, predicted, sigma, memory, raters)
+            doubt = _doubt(joined, sigma, memory, raters)
+            moves.append(float(np.sqrt(np.mean((gold - previous)[joined.inside] ** 2)) / spread))
             if moves[-1] < self.tol:
                 break
         return FeatureEMFit(
-            raters={track.rater: rater for track, rater in zip(tape.tracks, raters, strict=True)},
+            raters={track.rater: rater for track, rater in zip(joined.tracks, raters, strict=True)},
             means=tuple(means.tolist()),
             theta=tuple(theta.tolist()),
             level=float(level),
@@ -82,7 +82,7 @@ class FeatureEM(Method):
 class FeatureEMFit(Fit):
     """With `span` as 0 to 1, gold is ``level + theta' (features - means)`` plus an AR(1) process."""
 
-    raters: dict[str, Rater]
+    raters: dict[str, RaterFilter]
     means: tuple[float, ...]
     theta: tuple[float, ...]
     level: float
@@ -102,14 +102,16 @@ class FeatureEMFit(Fit):
     def fuse_all(self, corpus: Corpus) -> dict[str, Gold]:
         if not corpus:
             return {}
-        typical = Rater.typical(self.raters.values())
+        typical = RaterFilter.typical(self.raters.values())
         width, (low, high) = len(typical.taps), self.span
         clips = {name: at_rate(clip, self.rate_hz) for name, clip in corpus.items()}
-        tape = _tape(list(clips.values()), self.span, width)
+        joined = _join(list(clips.values()), self.span, width)
         blocks = [features_of(clip, name, len(self.means)) for name, clip in clips.items()]
         predicted = self.level + np.array(self.theta) @ _design(blocks, np.array(self.means), width)
-        raters = [self.raters.get(track.rater, typical) for track in tape.tracks]
-        traces = tape.split(low + (high - low) * _expect(tape, predicted, self.sigma, self.memory, raters))
+        raters = [self.raters.get(track.rater, typical) for track in joined.tracks]
+        traces = joined.split(
+            low + (high - low) * _expect(joined, predicted, self.sigma, self.memory, raters)
+        )
         return {
             name: gold_of(
                 clip,
@@ -130,7 +132,7 @@ class FeatureEMFit(Fit):
         return {"move": self.moves}
 
 
-def _tape(clips: Sequence[Ratings], span: tuple[float, float], width: int) -> Tape:
+def _join(clips: Sequence[Ratings], span: tuple[float, float], width: int) -> JoinedClips:
     """Each clip begins with an unrated stretch, so that the first ratings have a past to average."""
     low, high = span
     padded = [
@@ -138,7 +140,9 @@ def _tape(clips: Sequence[Ratings], span: tuple[float, float], width: int) -> Ta
         for c in clips
     ]
     units = [Ratings(v, raters=c.raters, rate_hz=c.rate_hz) for v, c in zip(padded, clips, strict=True)]
-    return Tape(units, [np.nan_to_num(bridge(weighted_mean(values))) for values in padded], width - 1, 0, 1)
+    return JoinedClips(
+        units, [np.nan_to_num(bridge(weighted_mean(values))) for values in padded], width - 1, 0, 1
+    )
 
 
 def _pooled_means(blocks: Sequence[Array]) -> Array:
@@ -155,61 +159,67 @@ def _design(blocks: Sequence[Array], means: Array, width: int) -> Array:
     return x
 
 
-def _spread_on(tape: Tape, inside: Array) -> Array:
-    whole = np.zeros(len(tape.start))
-    whole[tape.inside] = inside
+def _spread_on(joined: JoinedClips, inside: Array) -> Array:
+    whole = np.zeros(len(joined.start))
+    whole[joined.inside] = inside
     return whole
 
 
-def _departure(tape: Tape, errors: Array, doubt: Array) -> tuple[float, float]:
+def _departure(joined: JoinedClips, errors: Array, doubt: Array) -> tuple[float, float]:
     """The innovations' sigma and the coefficient of the AR(1) process that the features leave unexplained.
 
     Gupta et al. take it to be white. Under weak features the filters alone must then explain why ratings
     are smooth, and undoing such wide filters leaves mostly noise.
     """
-    variance = errors @ errors / tape.inside.sum() + doubt[0] + _LEAST_SIGMA**2
-    memory = 0.0 if tape.width == 1 else (errors[1:] @ errors[:-1] / tape.inside.sum() + doubt[1]) / variance
+    variance = errors @ errors / joined.inside.sum() + doubt[0] + _LEAST_SIGMA**2
+    memory = (
+        0.0 if joined.width == 1 else (errors[1:] @ errors[:-1] / joined.inside.sum() + doubt[1]) / variance
+    )
     return float(np.sqrt(variance * (1 - memory**2))), float(memory)
 
 
-def _expect(tape: Tape, predicted: Array, sigma: float, memory: float, raters: Sequence[Rater]) -> Array:
-    pairs = list(zip(tape.tracks, raters, strict=True))
-    return tape.solve(
+def _expect(
+    joined: JoinedClips, predicted: Array, sigma: float, memory: float, raters: Sequence[RaterFilter]
+) -> Array:
+    pairs = list(zip(joined.tracks, raters, strict=True))
+    return joined.solve(
         [np.array(rater.taps) for rater in raters],
         [track.rated * (sigma / rater.sigma) ** 2 for track, rater in pairs],
         [track.values - rater.bias for track, rater in pairs],
         steady=True,
-        prior=(_spread_on(tape, predicted), memory),
+        prior=(_spread_on(joined, predicted), memory),
     )
 
 
-def _doubt(tape: Tape, sigma: float, memory: float, raters: Sequence[Rater]) -> Array:
+def _doubt(joined: JoinedClips, sigma: float, memory: float, raters: Sequence[RaterFilter]) -> Array:
     """The gold standard's posterior autocovariance, as it is far from any edge.
 
     Without it a sigma falls to zero, and the result is the features' prediction or a single rater.
     """
-    size, rated_samples = 64 * tape.width, tape.inside.sum() - len(tape.firsts) * (tape.width - 1)
+    size, rated_samples = 64 * joined.width, joined.inside.sum() - len(joined.firsts) * (joined.width - 1)
     precision = np.abs(np.fft.rfft([1, -memory], size) / sigma) ** 2 + sum(
         track.count / rated_samples * np.abs(np.fft.rfft(rater.taps, size) / rater.sigma) ** 2
-        for track, rater in zip(tape.tracks, raters, strict=True)
+        for track, rater in zip(joined.tracks, raters, strict=True)
     )
-    return np.fft.irfft(1 / precision, size)[: tape.width]
+    return np.fft.irfft(1 / precision, size)[: joined.width]
 
 
-def _maximize(tape: Tape, gold: Array, doubt: Array, raters: Sequence[Rater]) -> list[Rater]:
-    index = np.arange(tape.width)
+def _maximize(
+    joined: JoinedClips, gold: Array, doubt: Array, raters: Sequence[RaterFilter]
+) -> list[RaterFilter]:
+    index = np.arange(joined.width)
     covariance = doubt[np.abs(index - index[:, None])]
     fitted = []
-    for track, rater in zip(tape.tracks, raters, strict=True):
-        seen, taps = tape.seen(track, gold), np.array(rater.taps)
+    for track, rater in zip(joined.tracks, raters, strict=True):
+        seen, taps = joined.seen(track, gold), np.array(rater.taps)
         moment = np.correlate(seen, rater.errors(track, seen)) - track.count * covariance @ taps
         taps = on_simplex(track.gram(seen) + track.count * covariance, moment, taps)
-        rater = Rater(taps=tuple(taps.tolist()))
+        rater = RaterFilter(taps=tuple(taps.tolist()))
         errors = rater.errors(track, seen)[track.rated > 0]
         sigma = max(np.sqrt(errors.var() + taps @ covariance @ taps), _LEAST_SIGMA)
         fitted.append(replace(rater, bias=float(errors.mean()), sigma=float(sigma)))
     # The biases average to zero, which keeps the gold standard on the panel's level.
-    shared = np.average([rater.bias for rater in fitted], weights=[track.count for track in tape.tracks])
+    shared = np.average([rater.bias for rater in fitted], weights=[track.count for track in joined.tracks])
     return [replace(rater, bias=float(rater.bias - shared)) for rater in fitted]
 
 

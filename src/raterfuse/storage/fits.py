@@ -6,9 +6,8 @@ methods, or those of a method that the program has already imported.
 
 import dataclasses
 import json
-import math
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
@@ -21,9 +20,12 @@ from raterfuse.errors import InputError, require
 from raterfuse.fusion.method import Fit
 from raterfuse.ratings import Comparisons, Ratings, Signal
 from raterfuse.storage.atomic import write_text
+from raterfuse.storage.encoding import decode, encode
 
 FORMAT, VERSION = "raterfuse fit", 1
 
+# The names in stored files, for the classes that have another name now.
+_RENAMED = {"raterfuse.fusion.em.gaussian.Rater": "raterfuse.fusion.em.gaussian.RaterFilter"}
 _PLAIN: dict[str, Any] = {
     "float": (int, float),
     "int": int,
@@ -41,7 +43,7 @@ def save_fit(fit: Fit, path: Path | str) -> None:
 
 def dump_fit(fit: Fit) -> str:
     """The text that `save_fit` writes."""
-    record = {"format": FORMAT, "version": VERSION, "fit": _encode(fit)}
+    record = {"format": FORMAT, "version": VERSION, "fit": encode(fit, _stored_name, np.ndarray.tolist)}
     return json.dumps(record, indent=1, allow_nan=False) + "\n"
 
 
@@ -53,7 +55,7 @@ def load_fit(path: Path | str) -> Fit:
         record = json.loads(Path(path).read_bytes())
         require(isinstance(record, dict) and record.get("format") == FORMAT, "it is another kind of file")
         version = record["version"]
-        fit = _decode(record["fit"]) if version <= VERSION else None
+        fit = decode(record["fit"], _build, np.array) if version <= VERSION else None
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise InputError(f"{path} holds no fitted raters ({str(error).rstrip('.')}). {remedy}") from None
     require(version <= VERSION, f"{path} has format version {version}; upgrade raterfuse to read it.")
@@ -62,53 +64,22 @@ def load_fit(path: Path | str) -> Fit:
     return fit
 
 
-def _encode(part: Any) -> Any:
-    if dataclasses.is_dataclass(part):
-        fields = {f.name: _encode(getattr(part, f.name)) for f in dataclasses.fields(part) if f.init}
-        return {"@class": _name(type(part)), **fields}
-    if isinstance(part, Mapping):
-        if all(isinstance(key, str) and not key.startswith("@") for key in part):
-            return {key: _encode(item) for key, item in part.items()}
-        return {"@items": _encode(list(part.items()))}
-    if isinstance(part, tuple | list):
-        return [_encode(item) for item in part]
-    if isinstance(part, np.ndarray):
-        return {"@array": _encode(part.tolist())}
-    if isinstance(part, np.generic):
-        part = part.item()
-    if isinstance(part, float) and not math.isfinite(part):
-        return {"@float": str(part)}
-    require(
-        isinstance(part, str | int | float | None), f"A fit with a {type(part).__name__} cannot be saved."
-    )
-    return part
-
-
-def _decode(part: Any) -> Any:
-    if isinstance(part, list):
-        return tuple(map(_decode, part))
-    if not isinstance(part, dict):
-        return part
-    items = {key: _decode(item) for key, item in part.items()}
-    if "@items" in items:
-        return dict(items["@items"])
-    if "@array" in items:
-        return np.array(items["@array"])
-    if "@float" in items:
-        return float(items["@float"])
-    if "@class" not in items:
-        return items
-    kind = _find(str(items.pop("@class")))
+def _build(name: str, fields: dict[str, Any]) -> Any:
+    kind = _find(_RENAMED.get(name, name))
     for field in dataclasses.fields(kind):
         hint = str(getattr(field.type, "__name__", field.type))
         wanted = object if "|" in hint else _PLAIN.get(hint.partition("[")[0], object)
-        if field.name in items and not isinstance(items[field.name], wanted):
+        if field.name in fields and not isinstance(fields[field.name], wanted):
             raise TypeError(f"{field.name} is not of the type {hint}")
-    return kind(**items)
+    return kind(**fields)
 
 
 def _name(kind: type) -> str:
     return f"{kind.__module__}.{kind.__qualname__}"
+
+
+def _stored_name(kind: type) -> str:
+    return next((old for old, new in _RENAMED.items() if new == _name(kind)), _name(kind))
 
 
 def _find(name: str) -> Any:

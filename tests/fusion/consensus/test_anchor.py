@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import raterfuse as rf
-from benchmarks.bench_consensus import anchored
+from raterfuse.datasets import green
 from raterfuse.fusion.consensus.lags import GRID_S, lagged_products
 from raterfuse.metrics import pearson
+from raterfuse.ratings import with_stimulus
 from raterfuse.simulation.raters import PANEL, SimulatedRater, simulate, wander
 
 LATE = {name: replace(rater, lag_s=rater.lag_s + 2) for name, rater in PANEL.items()}
@@ -110,5 +111,8 @@ def test_clips_with_different_features_are_refused():
         rf.fuse(corpus, anchor="stimulus")
 
 
-def test_on_green_the_stimulus_anchor_reaches_its_targets(real_data):
-    assert [row.missed for row in anchored(real_data)] == [False, False]
+@pytest.mark.parametrize(("task", "least"), [("A", 0.895), ("B", 0.97)])
+def test_on_green_the_stimulus_gives_the_shared_lag(task, least, real_data):
+    data = green.load(root=real_data / "green", task=task)
+    ((name, gold),) = rf.fuse(with_stimulus(data.corpus, data.features), anchor="stimulus").items()
+    assert pearson(gold.values, data.truth[name].values[0]) >= least

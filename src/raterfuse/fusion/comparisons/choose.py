@@ -38,15 +38,15 @@ def choose_comparisons(
     if len(starts_s) < 3:
         return np.zeros((0, 3))
     starts_s = rng.permutation(starts_s)[:_MOST_EXCERPTS]
-    problem = None
+    judgements = None
     if answered is not None and len(answered.reference_s):
-        levels, problem, _ = timed(gold, answered)
+        levels, judgements, _ = timed(gold, answered)
     means = levels.excerpts(starts_s, excerpt_s)
     expected, tents = means @ levels.trace, (means @ levels.tents).toarray()
-    if problem is None:
+    if judgements is None:
         covariance = _SIZE**2 * tents @ tents.T
     else:
-        known = problem.solve(*TYPICAL)
+        known = judgements.solve(*TYPICAL)
         expected, covariance = (
             expected + tents @ known.weights,
             tents @ np.linalg.solve(known.precision(), tents.T),

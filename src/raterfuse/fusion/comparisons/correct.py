@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from raterfuse.errors import require
-from raterfuse.fusion.comparisons.levels import TYPICAL, Levels, Problem, Solution
+from raterfuse.fusion.comparisons.levels import TYPICAL, Judgements, Levels, Solution
 from raterfuse.fusion.units import like
 from raterfuse.metrics import is_flat
 from raterfuse.ratings import Array, Comparisons, Gold
@@ -39,8 +39,8 @@ def correct_levels(gold: Gold, answers: Comparisons, scale: tuple[float, float] 
     """
     if not len(answers.reference_s) or is_flat(gold.values[~np.isnan(gold.values)]):
         return gold
-    levels, problem, lag_s = timed(gold, answers)
-    shape = _posterior(levels, problem)
+    levels, judgements, lag_s = timed(gold, answers)
+    shape = _posterior(levels, judgements)
     shape *= 1 if np.cov(shape, levels.trace)[0, 1] >= 0 else -1  # a mirror image gives the same answers
     values = np.where(np.isnan(gold.values), np.nan, like(shape, gold.values))
     if scale is not None:
@@ -50,7 +50,7 @@ def correct_levels(gold: Gold, answers: Comparisons, scale: tuple[float, float] 
             (np.nanmin(values) - middle) / (scale[0] - middle or np.inf),
         )
         values = (middle + (values - middle) / max(excess, 1)).clip(*scale)
-    note = f"Levels were corrected with {problem.rows.shape[1]} of {len(answers.reference_s)} comparisons"
+    note = f"Levels were corrected with {judgements.rows.shape[1]} of {len(answers.reference_s)} comparisons"
     note += (
         f", which also moved the trace {abs(lag_s):g} s {'earlier' if lag_s > 0 else 'later'}."
         if lag_s
@@ -69,28 +69,28 @@ def correct_levels(gold: Gold, answers: Comparisons, scale: tuple[float, float] 
 def embed(clock: Gold, answers: Comparisons) -> Array:
     """A standardized trace on the samples of `clock`, from comparisons alone. Its sign is arbitrary."""
     levels = Levels(replace(clock, values=np.zeros(clock.samples)))
-    shape = _standard(_posterior(levels, Problem(levels, _within(clock, answers))))
+    shape = _standard(_posterior(levels, Judgements(levels, _within(clock, answers))))
     return shape if np.mean(shape**3) >= 0 else -shape
 
 
-def timed(gold: Gold, answers: Comparisons) -> tuple[Levels, Problem, float]:
+def timed(gold: Gold, answers: Comparisons) -> tuple[Levels, Judgements, float]:
     """The trace on the stimulus's clock, the answers about it, and by how much it was late."""
     levels, answers = Levels(gold), _within(gold, answers)
     if gold.anchor in _MEASURED_ANCHORS:
-        return levels, Problem(levels, answers), 0.0
-    costs = [Problem(levels, answers, lag_s).solve(*TYPICAL).cost for lag_s in _LAGS_S]
+        return levels, Judgements(levels, answers), 0.0
+    costs = [Judgements(levels, answers, lag_s).solve(*TYPICAL).cost for lag_s in _LAGS_S]
     lag_s = float(_LAGS_S[np.argmin(costs + (_LAGS_S / _LAG_PRIOR_S) ** 2 / 2)])
     levels = Levels(replace(gold, values=advance(levels.trace, lag_s * gold.rate_hz)))
-    return levels, Problem(levels, answers), lag_s
+    return levels, Judgements(levels, answers), lag_s
 
 
-def _posterior(levels: Levels, problem: Problem) -> Array:
+def _posterior(levels: Levels, judgements: Judgements) -> Array:
     # A poor trace is a poor start, so the answers alone suggest others. Each later hypothesis starts from the
     # one before, and from the trace as it is.
-    starts = problem.rough_weights(1 if levels.trace.any() else _BLIND_STARTS)
+    starts = judgements.rough_weights(1 if levels.trace.any() else _BLIND_STARTS)
     solutions: list[Solution] = []
     for hypothesis in _HYPOTHESES:
-        tries = [problem.solve(*hypothesis, start) for start in (None, *starts)]
+        tries = [judgements.solve(*hypothesis, start) for start in (None, *starts)]
         solutions.append(min(tries, key=lambda solution: solution.cost))
         starts = [solutions[-1].weights]
     evidence = np.array([solution.evidence() for solution in solutions])

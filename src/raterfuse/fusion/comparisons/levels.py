@@ -53,7 +53,7 @@ class Levels:
         )
 
 
-class Problem:
+class Judgements:
     """The answers of one clip, read `lag_s` later on the trace than on the stimulus."""
 
     def __init__(self, levels: Levels, answers: Comparisons, lag_s: float = 0.0) -> None:
@@ -93,7 +93,7 @@ class Problem:
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    problem: Problem
+    judgements: Judgements
     size: float
     softness: float
     weights: Array
@@ -101,8 +101,8 @@ class Solution:
 
     def precision(self) -> Array:
         """Of the weights, in Laplace's approximation."""
-        tents, rows = self.problem.tents, self.problem.rows
-        margin, near, far = margins(*(self.problem.base + tents @ self.weights)[rows])
+        tents, rows = self.judgements.tents, self.judgements.rows
+        margin, near, far = margins(*(self.judgements.base + tents @ self.weights)[rows])
         root = np.sqrt(surprise(margin / self.softness)[2]) / self.softness
         slopes = (np.stack([-near - far, near, far]) * root).ravel()
         shape = (rows.shape[1], tents.shape[0])

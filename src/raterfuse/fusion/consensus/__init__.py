@@ -7,8 +7,8 @@ from typing import Literal
 
 from raterfuse.errors import require
 from raterfuse.fusion.consensus import anchor as anchors
+from raterfuse.fusion.consensus.estimation import fit_panel, moved
 from raterfuse.fusion.consensus.fit import ConsensusFit
-from raterfuse.fusion.consensus.fitting import fit_panel, moved
 from raterfuse.fusion.consensus.raters import Rater
 from raterfuse.fusion.method import Method
 from raterfuse.ratings import Corpus, Ratings

@@ -56,7 +56,7 @@ class ConsensusFit(Fit):
         return {name: (np.array([r.lag_s]), np.array([r.gain])) for name, r in self.raters.items()}
 
     def _raters_of(self, clip: Ratings, moves: Moves) -> list[Rater]:
-        """A stranger is taken to be an average rater."""
+        """A rater whom the fit does not know counts as an average one."""
         if self.raters.keys() >= set(clip.raters):
             return [self.raters[name] for name in clip.raters]
         z = float(column(list(self.raters.values()), "trust").mean())
@@ -85,7 +85,7 @@ def level_offsets(clip: Ratings, blend: Blend, raters: Sequence[Rater], level: f
 
 
 def clip_level(clip: Ratings, raters: Sequence[Rater], offsets: Array) -> float:
-    """Holding still through one clip is no shape, but it is an opinion on the clip's level."""
+    """The clip's level: a weighted mean of the raters' offsets. Flat raters count too."""
     weights = column(raters, "level_weight") * clip.rated.sum(axis=1)
     return float(ratio(weights @ offsets, weights.sum()))
 

@@ -34,7 +34,7 @@ class Rater:
 
 
 @dataclass(frozen=True)
-class Study:
+class PanelMoves:
     """Every clip's moves, with the place of each of its raters in the whole panel."""
 
     clips: list[Moves]
@@ -50,34 +50,37 @@ class Study:
         assert total is not None
         return total
 
+    def moments(self, moves: Iterable[Moves], weights: list[Array]) -> trust.Moments:
+        return trust.Moments(*self.pool(map(np.column_stack, map(trust.moments, moves, weights))).T)
+
     def deal(self, values: Array) -> list[Array]:
         """Each clip's part of one figure for each rater."""
         return [values[row] for row in self.rows]
 
 
-def learn(study: Study) -> tuple[list[Rater], float]:
+def learn(pooled: PanelMoves) -> tuple[list[Rater], float]:
     """Each rater's size, sign, lag behind the panel and trust; and the prior spread of the trust."""
-    thin = [clip.thinned() for clip in study.clips]
-    size = trust.size_of(study.pool(map(trust.sizes, study.clips)))
+    thin = [clip.thinned() for clip in pooled.clips]
+    size = trust.size_of(pooled.pool(map(trust.sizes, pooled.clips)))
     moves = [
-        clip.scaled(trust.evening(clip, part)) for clip, part in zip(thin, study.deal(size), strict=True)
+        clip.scaled(trust.evening(clip, part)) for clip, part in zip(thin, pooled.deal(size), strict=True)
     ]
     activity = [trust.activity(clip) for clip in moves]
 
-    sums = study.pool(map(trust.moments, moves, activity))
+    sums = pooled.moments(moves, activity)
     inverted = tried = trust.suspects(sums)
     if tried.any():
-        sums = study.pool(map(trust.moments, _turned(study, moves, tried), activity))
+        sums = pooled.moments(_turned(pooled, moves, tried), activity)
         inverted = trust.inverted(sums, tried)
-        moves = _turned(study, moves, inverted)
+        moves = _turned(pooled, moves, inverted)
         if (inverted != tried).any():
-            sums = study.pool(map(trust.moments, moves, activity))
+            sums = pooled.moments(moves, activity)
 
-    first = study.deal(trust.weight_of(trust.shrunk(sums)[0]))
+    first = pooled.deal(trust.weight_of(trust.shrunk(sums)[0]))
     weights = [part * active for part, active in zip(first, activity, strict=True)]
-    lag_s, lag_error_s = _lags(study, moves, weights)
-    aligned = map(Moves.advanced, moves, study.deal(lag_s))
-    sums = study.pool(map(trust.moments, aligned, weights))
+    lag_s, lag_error_s = _lags(pooled, moves, weights)
+    aligned = map(Moves.advanced, moves, pooled.deal(lag_s))
+    sums = pooled.moments(aligned, weights)
     shrunk, spread = trust.shrunk(sums)
     agreement = np.tanh(trust.agreement(sums))
     columns = (column.tolist() for column in (lag_s, lag_error_s, agreement, inverted, size, shrunk))
@@ -88,24 +91,24 @@ def learn(study: Study) -> tuple[list[Rater], float]:
     return raters, spread
 
 
-def _turned(study: Study, moves: list[Moves], inverted: NDArray[np.bool_]) -> list[Moves]:
-    return list(map(Moves.scaled, moves, study.deal(np.where(inverted, -1.0, 1.0))))
+def _turned(pooled: PanelMoves, moves: list[Moves], inverted: NDArray[np.bool_]) -> list[Moves]:
+    return list(map(Moves.scaled, moves, pooled.deal(np.where(inverted, -1.0, 1.0))))
 
 
-def _lags(study: Study, moves: list[Moves], weights: list[Array]) -> tuple[Array, Array]:
+def _lags(pooled: PanelMoves, moves: list[Moves], weights: list[Array]) -> tuple[Array, Array]:
     """Each rater's lag behind the panel, and its standard error."""
-    total = study.pool(weights)
+    total = pooled.pool(weights)
     # All raters step at once, so each goes only the part of the way that the others will not come.
-    step = 1 - ratio(total, study.pool(np.full(len(part), part.sum()) for part in weights))
+    step = 1 - ratio(total, pooled.pool(np.full(len(part), part.sum()) for part in weights))
 
     def measured(blur_s: float) -> tuple[Array, Array]:
         aligned = blurred = [replace(clip, blur_s=blur_s) for clip in moves]
-        lag_s = np.zeros(study.raters)
+        lag_s = np.zeros(pooled.raters)
         for _ in range(LAG_ROUNDS):
-            lag_s += step * (lags.likeliest(study.pool(map(lags.timing, blurred, aligned, weights))) - lag_s)
+            lag_s += step * (lags.likeliest(pooled.pool(map(lags.timing, blurred, aligned, weights))) - lag_s)
             lag_s -= ratio(total @ lag_s, total.sum())
-            aligned = list(map(Moves.advanced, blurred, study.deal(lag_s)))
-        return lag_s, lags.error_s(study.pool(map(lags.slips, aligned, weights)))
+            aligned = list(map(Moves.advanced, blurred, pooled.deal(lag_s)))
+        return lag_s, lags.error_s(pooled.pool(map(lags.slips, aligned, weights)))
 
     wide, fine = measured(lags.BLUR_S), measured(lags.FINE_BLUR_S)
     quick = lags.FINE_ADVANTAGE * np.median(fine[1]) < np.median(wide[1])

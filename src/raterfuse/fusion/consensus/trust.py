@@ -4,6 +4,8 @@ Agreement is Fisher's z of a correlation with the weighted mean of the *other* r
 earn weight by agreeing with themselves.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,6 +25,18 @@ INVERTED_Z = -0.2  # nobody above this is called inverted,
 INVERTED_LOG_ODDS = 3.0  # nor without odds of 20 to 1
 
 
+class Moments(NamedTuple):
+    """Sums of products of each rater with the others, for the traces and for their slopes."""
+
+    cross: Array
+    own_power: Array
+    others_power: Array
+    slope_cross: Array
+    slope_own_power: Array
+    slope_others_power: Array
+    seconds: Array
+
+
 def sizes(moves: Moves) -> Array:
     """(raters, 2): each rater's sum of squares, and what the clip's typical rater would have had."""
     moving = np.sqrt(moves.variance[moves.variance > 0])
@@ -33,7 +47,8 @@ def sizes(moves: Moves) -> Array:
 
 def size_of(sums: Array) -> Array:
     """How large each rater's moves are, where the typical rater's are 1."""
-    return np.sqrt(ratio(sums[:, 0], sums[:, 1], 1.0)).clip(SMALLEST_SIZE)
+    own, typical = sums.T
+    return np.sqrt(ratio(own, typical, 1.0)).clip(SMALLEST_SIZE)
 
 
 def evening(moves: Moves, size: Array) -> Array:
@@ -54,23 +69,23 @@ def activity(moves: Moves) -> Array:
     return moving_s / (moving_s + MOVING_S)
 
 
-def moments(moves: Moves, weights: Array) -> Array:
-    """(raters, 7): sums of xy, xx and yy against the others for traces, the same for slopes, and seconds."""
+def moments(moves: Moves, weights: Array) -> Moments:
     company, trace, slope = moves.others(weights, moves.values, moves.slopes)
     sums = []
     for own, rest in ((centred(moves.values, company), centred(trace, company)), (moves.slopes, slope)):
         counted = own * company
         sums += [dot(counted, rest), dot(counted, own), dot(rest * company, rest)]
-    return np.stack([*sums, moves.seconds(company)], axis=1)
+    return Moments._make([*sums, moves.seconds(company)])
 
 
-def agreement(sums: Array) -> Array:
+def agreement(sums: Moments) -> Array:
     """Each rater's z, from their `moments`."""
-    traces, slopes = (ratio(sums[:, i], np.sqrt(sums[:, i + 1]) * np.sqrt(sums[:, i + 2])) for i in (0, 3))
+    traces = ratio(sums.cross, np.sqrt(sums.own_power) * np.sqrt(sums.others_power))
+    slopes = ratio(sums.slope_cross, np.sqrt(sums.slope_own_power) * np.sqrt(sums.slope_others_power))
     return np.arctanh(((1 - SLOPE_SHARE) * traces + SLOPE_SHARE * slopes).clip(-0.98, 0.98))
 
 
-def shrunk(sums: Array) -> tuple[Array, float]:
+def shrunk(sums: Moments) -> tuple[Array, float]:
     """Each rater's z drawn towards the panel's, and the prior standard deviation that did it.
 
     Where the better raters agree closely, a gap to a poor one is real. Where nobody agrees, it is luck.
@@ -83,7 +98,7 @@ def shrunk(sums: Array) -> tuple[Array, float]:
     return middle + _belief(spread, sums) * (z - middle), spread
 
 
-def within_clip(trust: Array, usual: Array, spread: float, sums: Array) -> Array:
+def within_clip(trust: Array, usual: Array, spread: float, sums: Moments) -> Array:
     """`trust`, moved by how each rater's agreement in one clip departs from their `usual` agreement."""
     judged = _judged(sums)
     if not judged.any():
@@ -97,24 +112,24 @@ def weight_of(trust: Array) -> Array:
     return np.sinh(2 * trust.clip(0)) + FLOOR
 
 
-def suspects(sums: Array) -> NDArray[np.bool_]:
+def suspects(sums: Moments) -> NDArray[np.bool_]:
     """The raters to try upside down. Until they are, they hide the agreement among the rest."""
     z = agreement(sums)
     return _if_minority(z < min(INVERTED_Z, z.min() / 2), sums)
 
 
-def inverted(sums: Array, tried: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def inverted(sums: Moments, tried: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Who is inverted, given the `moments` of a panel in which the raters `tried` were turned over."""
     z = np.where(tried, -1, 1) * agreement(sums)
     upright = _better(z[_judged(sums) & ~tried])
     # The log odds of a normal z centred on -upright against one centred on +upright.
-    log_odds = -2 * upright * z / (INVERTED_Z**2 + ratio(EVIDENCE_S, sums[:, -1], np.inf))
+    log_odds = -2 * upright * z / (INVERTED_Z**2 + ratio(EVIDENCE_S, sums.seconds, np.inf))
     return _if_minority((z < INVERTED_Z) & (log_odds > INVERTED_LOG_ODDS), sums)
 
 
-def _judged(sums: Array) -> NDArray[np.bool_]:
+def _judged(sums: Moments) -> NDArray[np.bool_]:
     """Who moved while someone else did."""
-    return (sums[:, 1] > 0) & (sums[:, 2] > 0)
+    return (sums.own_power > 0) & (sums.others_power > 0)
 
 
 def _better(z: Array) -> float:
@@ -122,11 +137,11 @@ def _better(z: Array) -> float:
     return max(0.0, float(np.sort(z)[3 * (len(z) - 1) // 4])) if len(z) else 0.0
 
 
-def _belief(spread: float, sums: Array) -> Array:
-    evidence = spread**2 * sums[:, -1] / EVIDENCE_S * _judged(sums)
+def _belief(spread: float, sums: Moments) -> Array:
+    evidence = spread**2 * sums.seconds / EVIDENCE_S * _judged(sums)
     return evidence / (1 + evidence)
 
 
-def _if_minority(chosen: NDArray[np.bool_], sums: Array) -> NDArray[np.bool_]:
+def _if_minority(chosen: NDArray[np.bool_], sums: Moments) -> NDArray[np.bool_]:
     """Ratings cannot say which half of an evenly split panel is the wrong way up."""
     return chosen & (2 * chosen.sum() < _judged(sums).sum())

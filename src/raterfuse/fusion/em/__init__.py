@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 
 from raterfuse.errors import require
-from raterfuse.fusion.em.banded import Tape
-from raterfuse.fusion.em.gaussian import Gaussian, Rater
+from raterfuse.fusion.em.banded import JoinedClips
+from raterfuse.fusion.em.gaussian import Gaussian, RaterFilter
 from raterfuse.fusion.mean import weighted_mean
 from raterfuse.fusion.method import Fit, Method, gold_of
 from raterfuse.fusion.progress import counted
@@ -61,26 +61,23 @@ class EM(Method):
         active = {
             name for clip in clips for name, row in zip(clip.raters, clip.rated, strict=True) if row.any()
         }
-        tape, noise = self.tape(clips, rate_hz, span, len(active)), self.noise()
-        identity = Rater(taps=tuple((self.lags(rate_hz) == 0).astype(float).tolist()))
-        gold, raters = tape.start, [identity] * len(tape.tracks)
+        joined, noise = self.join(clips, rate_hz, span, len(active)), self.noise()
+        identity = RaterFilter(taps=tuple((self.lags(rate_hz) == 0).astype(float).tolist()))
+        gold, raters = joined.start, [identity] * len(joined.tracks)
         losses: list[float] = []
         # Where nobody ever moves, a gain cannot be told from a bias, and the rounds would drift to zero.
-        converged = all(is_flat(track.values[track.rated > 0]) for track in tape.tracks)
-        errors = noise.errors(tape, gold, raters)
+        converged = all(is_flat(track.values[track.rated > 0]) for track in joined.tracks)
+        errors = noise.errors(joined, gold, raters)
         for _ in counted(range(self.max_iter), "Fitting the raters", "round"):
             if converged:
                 break
-            raters = noise.maximize(tape, gold, raters, errors)
-            gold = self.smooth(tape, noise.expect(tape, gold, raters))
+            raters = noise.maximize(joined, gold, raters, errors)
+            gold = self.smooth(joined, noise.expect(joined, gold, raters))
             gold = gold.clip(0, 1) if self.clamp else gold
-            errors = noise.errors(tape, gold, raters)
-            losses.append(noise.loss(tape, raters, errors))
-            # Filter and bias answer the same error, which can leave the loss swinging between two values.
-            converged = any(
-                abs(losses[-1] - loss) < n * self.tol for n, loss in enumerate(losses[-2:-4:-1], 1)
-            )
-        named = {track.rater: rater for track, rater in zip(tape.tracks, raters, strict=True)}
+            errors = noise.errors(joined, gold, raters)
+            losses.append(noise.loss(joined, raters, errors))
+            converged = has_settled(losses, self.tol)
+        named = {track.rater: rater for track, rater in zip(joined.tracks, raters, strict=True)}
         return EMFit(
             settings=self, raters=named, rate_hz=rate_hz, span=span, losses=tuple(losses), converged=converged
         )
@@ -97,7 +94,9 @@ class EM(Method):
         behind, ahead = self._reach(rate_hz)
         return np.arange(behind, -ahead - 1, -1) / rate_hz
 
-    def tape(self, clips: Sequence[Ratings], rate_hz: float, span: tuple[float, float], panel: int) -> Tape:
+    def join(
+        self, clips: Sequence[Ratings], rate_hz: float, span: tuple[float, float], panel: int
+    ) -> JoinedClips:
         behind, ahead = self._reach(rate_hz)
         taps, longest_s = behind + ahead + 1, max(clip.duration_s for clip in clips)
         require(
@@ -112,12 +111,12 @@ class EM(Method):
             units.append(Ratings(values, raters=clip.raters, rate_hz=rate_hz))
             chosen = Selective().weights(values) if self.initialization == "selective" else None
             starts.append(np.nan_to_num(bridge(weighted_mean(values, chosen))))
-        return Tape(units, starts, behind, ahead, panel)
+        return JoinedClips(units, starts, behind, ahead, panel)
 
-    def smooth(self, tape: Tape, gold: Array) -> Array:
+    def smooth(self, joined: JoinedClips, gold: Array) -> Array:
         if not self.savgol:
             return gold
-        return savgol_pieces(gold, tape.firsts, tape.stops, _SAVGOL_SAMPLES) * tape.inside
+        return savgol_pieces(gold, joined.firsts, joined.stops, _SAVGOL_SAMPLES) * joined.inside
 
     def _reach(self, rate_hz: float) -> tuple[int, int]:
         return int(self.w_d * rate_hz + 0.5), int(self.w_a * rate_hz + 0.5)
@@ -126,7 +125,7 @@ class EM(Method):
 @dataclass(frozen=True, kw_only=True)
 class EMFit(Fit):
     settings: EM
-    raters: dict[str, Rater]
+    raters: dict[str, RaterFilter]
     rate_hz: float  # of the taps
     span: tuple[float, float]  # the training ratings' range, which stands in for a missing scale
     losses: tuple[float, ...]
@@ -140,11 +139,13 @@ class EMFit(Fit):
         """One E-step with the fitted raters."""
         if not corpus:
             return {}
-        tape = self.settings.tape(list(corpus.values()), self.rate_hz, self.span, len(self.raters))
-        typical = Rater.typical(self.raters.values())
-        raters = [self.raters.get(track.rater, typical) for track in tape.tracks]
-        gold = self.settings.noise().expect(tape, tape.start, raters, final=True) if raters else tape.start
-        traces = tape.split(self.settings.smooth(tape, gold))
+        joined = self.settings.join(list(corpus.values()), self.rate_hz, self.span, len(self.raters))
+        typical = RaterFilter.typical(self.raters.values())
+        raters = [self.raters.get(track.rater, typical) for track in joined.tracks]
+        gold = (
+            self.settings.noise().expect(joined, joined.start, raters, final=True) if raters else joined.start
+        )
+        traces = joined.split(self.settings.smooth(joined, gold))
         return {name: self._gold(corpus[name], trace) for name, trace in zip(corpus, traces, strict=True)}
 
     def filters(self) -> dict[str, tuple[Array, Array]]:
@@ -162,6 +163,15 @@ class EMFit(Fit):
             values = values.clip(np.nanmin(clip.values, initial=low), np.nanmax(clip.values, initial=high))
         notes = notes_on(clip, self.raters, self.rate_hz)
         return gold_of(clip, back_on(clip, values, self.rate_hz), notes=notes)
+
+
+def has_settled(losses: Sequence[float], tol: float) -> bool:
+    """Whether the loss moved by less than `tol` a round, over the last round or over the last two.
+
+    Filter and bias both answer the same error, which can leave the loss swinging between two values.
+    """
+    over_one = len(losses) > 1 and abs(losses[-1] - losses[-2]) < tol
+    return over_one or (len(losses) > 2 and abs(losses[-1] - losses[-3]) < 2 * tol)
 
 
 def notes_on(clip: Ratings, known: Container[str], rate_hz: float) -> tuple[str, ...]:

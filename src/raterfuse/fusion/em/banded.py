@@ -18,7 +18,7 @@ from raterfuse.ratings import Array, Ratings
 
 Index = NDArray[np.intp]
 
-_BAND_CELLS = 20_000_000  # a longer tape is solved in blocks of whole clips
+_BAND_CELLS = 20_000_000  # more than this is solved in blocks of whole clips
 _CHUNK_CELLS = 200_000  # windows are copied a cacheful at a time
 _PINNED = 1e30  # on the diagonal, this holds the padding at zero
 # Both are pulls towards the starting trace, as a share of one rater's weight. The first only makes the
@@ -32,7 +32,7 @@ class Track:
     """One rater's clips end to end."""
 
     rater: str
-    where: Index  # the samples of the tape that those clips and their padding take up
+    where: Index  # the samples of all joined clips that those clips and their padding take up
     values: Array  # 0 where not rated
     rated: Array  # 1 or 0
     edges: Index  # where `rated` differs from the sample before
@@ -59,7 +59,7 @@ class Track:
         return np.linalg.pinv(self.gram(seen), rcond=1e-11, hermitian=True).astype(np.float64)
 
 
-class Tape:
+class JoinedClips:
     """`clips` on the scale 0 to 1, and the trace that each starts from, for filters of a given reach."""
 
     def __init__(

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import erfcx, log_ndtr
 
-from raterfuse.fusion.em.banded import Tape, Track
-from raterfuse.fusion.em.gaussian import HALF_NORMAL_MEAN, Gaussian, Rater, skew_mean
+from raterfuse.fusion.em.banded import JoinedClips, Track
+from raterfuse.fusion.em.gaussian import HALF_NORMAL_MEAN, Gaussian, RaterFilter, skew_by_moments, skew_mean
 from raterfuse.ratings import Array
 
 MAX_SHAPE = 20.0  # the likelihood of a one-sided sample rises for ever with the shape
@@ -24,29 +24,31 @@ _FINAL_STEPS, _FINAL_TOLERANCE = 50, 1e-7
 class SkewNormal(Gaussian):
     shape: float | None  # None: fitted for each rater
 
-    def expect(self, tape: Tape, gold: Array, raters: Sequence[Rater], *, final: bool = False) -> Array:
+    def expect(
+        self, joined: JoinedClips, gold: Array, raters: Sequence[RaterFilter], *, final: bool = False
+    ) -> Array:
         """Newton's method. While fitting, one step a round is enough, since the next round goes on."""
-        panel = list(zip(tape.tracks, raters, self._weights(raters), strict=True))
+        panel = list(zip(joined.tracks, raters, self._weights(raters), strict=True))
         taps = [np.array(rater.taps) for rater in raters]
 
         def cost(trace: Array) -> float:
-            total = tape.pull @ (trace - tape.start) ** 2 / 2
+            total = joined.pull @ (trace - joined.start) ** 2 / 2
             for track, rater, weight in panel:
-                errors = rater.errors(track, tape.seen(track, trace))
+                errors = rater.errors(track, joined.seen(track, trace))
                 total += weight * rater.sigma**2 * self._misfit(rater, track, errors)
             return float(total)
 
         for _ in range(_FINAL_STEPS if final else 1):
             weights, targets, bends = [], [], []
             for track, rater, weight in panel:
-                errors = rater.errors(track, tape.seen(track, gold))
+                errors = rater.errors(track, joined.seen(track, gold))
                 slope, curvature = _derivatives(rater, errors)
                 weights.append(weight * curvature * track.rated)
                 targets.append(track.values - rater.bias - errors + slope / curvature)
                 bends.append((slope, curvature))
-            step = tape.solve(taps, weights, targets, steady=False) - gold
-            rise = (tape.pull * step) @ (gold - tape.start + step / 2) + sum(
-                weight * _most_rise(rater, *bend, -np.correlate(tape.seen(track, step), tap) * track.rated)
+            step = joined.solve(taps, weights, targets, steady=False) - gold
+            rise = (joined.pull * step) @ (gold - joined.start + step / 2) + sum(
+                weight * _most_rise(rater, *bend, -np.correlate(joined.seen(track, step), tap) * track.rated)
                 for (track, rater, weight), bend, tap in zip(panel, bends, taps, strict=True)
             )
             step = step if rise <= 0 else _descent(cost, gold, step)
@@ -55,11 +57,13 @@ class SkewNormal(Gaussian):
                 break
         return gold
 
-    def _misfit(self, rater: Rater, track: Track, errors: Array) -> float:
+    def _misfit(self, rater: RaterFilter, track: Track, errors: Array) -> float:
         skew = (log_ndtr(errors * (rater.shape / rater.sigma)) + np.log(2)) @ track.rated
         return super()._misfit(rater, track, errors) - float(skew)
 
-    def _filter_step(self, rater: Rater, noise: Rater, track: Track, seen: Array, errors: Array) -> Array:
+    def _filter_step(
+        self, rater: RaterFilter, noise: RaterFilter, track: Track, seen: Array, errors: Array
+    ) -> Array:
         inverse, centred = track.inverse_gram(seen), (errors - noise.bias) * track.rated
         # Over many ratings the curvature averages out, so its mean stands in for each rating's own.
         slope, curvature = _derivatives(noise, centred)
@@ -93,7 +97,9 @@ class SkewNormal(Gaussian):
             return log_scale + square / 2 - shares @ log_ndtr(shape * u), np.array([*gradient, -ratio @ u])
 
         # From the moments: a shape of 0 is a stationary point, which no search would leave.
-        shape = _shape_for(float(z * z @ z) / len(z)) if self.shape is None else self.shape
+        shape = (
+            float(np.clip(skew_by_moments(z), -MAX_SHAPE, MAX_SHAPE)) if self.shape is None else self.shape
+        )
         scale = 1 / np.sqrt(1 - skew_mean(shape) ** 2)
         shapes = (-MAX_SHAPE, MAX_SHAPE) if self.shape is None else (shape, shape)
         location, log_scale, shape = minimize(
@@ -107,14 +113,14 @@ class SkewNormal(Gaussian):
         return float(mean + spread * location), float(spread * np.exp(log_scale)), float(shape)
 
 
-def _derivatives(rater: Rater, errors: Array) -> tuple[Array, Array]:
+def _derivatives(rater: RaterFilter, errors: Array) -> tuple[Array, Array]:
     """The first and second derivative of a rating's cost by its error, both times sigma squared."""
     x = errors * (rater.shape / rater.sigma)
     ratio = _mills(x)
     return errors - rater.shape * rater.sigma * ratio, 1 + rater.shape**2 * (ratio * (x + ratio)).clip(0, 1)
 
 
-def _most_rise(rater: Rater, slope: Array, curvature: Array, change: Array) -> float:
+def _most_rise(rater: RaterFilter, slope: Array, curvature: Array, change: Array) -> float:
     """A bound on what a `change` of the errors adds to the cost. It mostly spares a costly line search.
 
     It is Taylor's series, given that the third derivative of ``log Phi`` stays below 0.3.
@@ -137,10 +143,3 @@ def _descent(cost: Callable[[Array], float], start: Array, step: Array) -> Array
             return step
         step = step / 2
     return np.zeros_like(step)
-
-
-def _shape_for(skewness: float) -> float:
-    """The shape that has this skewness, kept short of the largest that a skew-normal can have."""
-    odds = np.cbrt(2 * np.clip(skewness, -0.95, 0.95) / (4 - np.pi))
-    delta = odds / np.hypot(1, odds) / HALF_NORMAL_MEAN
-    return float(delta / np.sqrt(1 - delta**2))

@@ -1,4 +1,4 @@
-"""Simulated judges, for tests and for planning how many comparisons a study needs."""
+"""Simulated judges, who answer comparisons from a known truth."""
 
 import numpy as np
 
