@@ -57,7 +57,7 @@ def _analyses(root: Path, cache: Path) -> Iterator[Row]:
         trial = Trial(dataset=large, method=Mean(), gold=rf.fuse(large.corpus, "mean"), folds=(), cache=cache)
         for name, evaluation in (("corpus", Profile()), ("association", Association())):
             seconds = best_of(lambda: evaluation.evaluate(trial), 2)  # noqa: B023 (called at once)
-            cached = "the skin conductance level is cached" * (name == "association")
+            cached = "the skin conductance level is cached" if name == "association" else ""
             yield Row(f"evaluation={name}, {len(names)} clips", seconds, "s", cached)
 
 

@@ -21,9 +21,7 @@ def test_tables_of_one_name_get_files_of_their_own(tmp_path):
 
 
 def test_a_new_page_removes_the_old_pages_exports_and_nothing_else(tmp_path):
-    write_page(
-        tmp_path / "page.html", "Title", [table("old"), table("kept"), '<a download="mine.csv" href="data:']
-    )
+    write_page(tmp_path / "page.html", "Title", [table("old"), table("kept")])
     (tmp_path / "tables/mine.csv").write_text("the user's")
     write_page(tmp_path / "page.html", "Title", [table("kept")])
     assert sorted(path.name for path in (tmp_path / "tables").iterdir()) == [

@@ -1,4 +1,4 @@
-"""Tables, figures and HTML."""
+"""What people read: the pages, tables and figures of `report`, `check`, `fuse` and `run`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ def write_report(runs: Sequence[LoggedRun], out: Path) -> Path:
 
     `runs` are in the order in which they ran: of several with the same settings, the last one counts.
     """
-    # Imported here, so that a job's plots and `raterfuse check` do not load the report's statistics.
+    # Imported here, so that a run's plots and `raterfuse check` do not load the report's statistics.
     from raterfuse.report.outline import outline
     from raterfuse.report.page.document import write_page
 

@@ -9,10 +9,10 @@ from raterfuse.report.sections import (
     affectrank,
     appendix,
     filters,
+    held_out,
     paragraph,
     prediction,
     ratings,
-    referee,
     scores,
 )
 from raterfuse.report.sections.compare import by_data, differences, spelt
@@ -24,7 +24,7 @@ PARTS: tuple[Callable[[Sequence[LoggedRun]], list[Block]], ...] = (
     prediction.blocks,
     scores.association,
     scores.truth,
-    referee.blocks,
+    held_out.blocks,
     scores.own,
     filters.blocks,
     paragraph.blocks,
@@ -49,13 +49,14 @@ def _titles(sets: Sequence[Sequence[LoggedRun]]) -> list[str]:
     for first in firsts:
         kin = [other for other in firsts if other.dataset == first.dataset]
         marks, place = list(map(spelt, differences([run.group("data") for run in kin]))), kin.index(first)
-        version = f"version {place + 1}" * (marks.count(marks[place]) > 1)
+        version = f"version {place + 1}" if marks.count(marks[place]) > 1 else ""
         mark = f"{marks[place]} {version}".strip()
         titles.append(f"{first.dataset} ({mark})" if mark else first.dataset)
     return titles
 
 
 def _data_set(title: str, runs: Sequence[LoggedRun]) -> Section:
-    simulated = bool(runs[0].facts.get("simulated"))
-    blocks = [*[Notice(_SIMULATED)] * simulated, *(block for part in PARTS for block in part(runs))]
-    return Section(title, blocks, badges=["simulated"] * simulated, prefix=title)
+    blocks = [block for part in PARTS for block in part(runs)]
+    if runs[0].facts.get("simulated"):
+        return Section(title, [Notice(_SIMULATED), *blocks], badges=["simulated"], prefix=title)
+    return Section(title, blocks, prefix=title)

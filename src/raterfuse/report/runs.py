@@ -1,4 +1,4 @@
-"""A finished job, as the report sees it."""
+"""A finished run, as the report sees it."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class LoggedRun:
 
     @cached_property
     def facts(self) -> dict[str, Any]:
-        """The job's run.json: dataset, simulated, data_hash, notes, versions."""
+        """Its run.json: dataset, simulated, data_hash, notes, versions."""
         return read_facts(self.folder)
 
     @property

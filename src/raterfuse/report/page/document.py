@@ -15,13 +15,13 @@ from tqdm import tqdm
 
 from raterfuse.report.page import latex, style
 from raterfuse.storage.atomic import replacing, write_text
+from raterfuse.storage.results import listed_files, write_record
 
 if TYPE_CHECKING:
     import pandas as pd
 
 ABSENT = "\N{EN DASH}"
 _MEDIA = {"svg": "image/svg+xml", "pdf": "application/pdf", "csv": "text/csv", "tex": "application/x-tex"}
-_EXPORT = re.compile(r'<a download="([a-z0-9-]+\.(?:csv|tex|pdf))" href="data:')
 _NUMERIC = re.compile(rf"$|{ABSENT}$|(t\(\d+\) = |< ?)?[-+]?\.?\d")
 
 
@@ -99,6 +99,10 @@ def spread(mean: float, sd: float, digits: int = 3) -> str:
     return both if sd > 0 else number(mean, digits)
 
 
+def interval(lower: float, upper: float) -> str:
+    return ABSENT if math.isnan(lower) else f"{number(lower)} to {number(upper)}"
+
+
 def p_value(p: float) -> str:
     """
     >>> p_value(0.04), p_value(1e-9)
@@ -118,13 +122,14 @@ def write_page(path: Path, title: str, blocks: Sequence[Block], *, exports: bool
     )
     plots = sum(isinstance(block, Plot) for block in walk(blocks))
     with tqdm(total=plots, desc="Drawing", unit="figure", delay=2, leave=False, disable=None) as progress:
-        views = _Builder(path.parent if exports else None, progress).views(blocks, "", ())
-    page = environment.get_template("page.html").render(title=title, blocks=views)
-    # What the page before this one exported must not pass for a result of these runs.
-    earlier = _EXPORT.findall(path.read_text("utf-8", "replace")) if exports and path.is_file() else []
-    write_text(path, page)
-    for name in set(earlier) - set(_EXPORT.findall(page)):
-        (path.parent / ("figures" if name.endswith(".pdf") else "tables") / name).unlink(missing_ok=True)
+        builder = _Builder(path.parent if exports else None, progress)
+        views = builder.views(blocks, "", ())
+    write_text(path, environment.get_template("page.html").render(title=title, blocks=views))
+    if exports:
+        # What an earlier page exported must not pass for a result of these runs.
+        for name in listed_files(path.with_suffix(".json")) - builder.files:
+            (path.parent / name).unlink(missing_ok=True)
+        write_record(path.with_suffix(".json"), {"files": sorted(builder.files)})
     return path
 
 
@@ -142,6 +147,7 @@ class _Builder:
     def __init__(self, folder: Path | None, progress: tqdm[Any]) -> None:
         self.folder, self.progress = folder, progress
         self.taken: set[str] = set()
+        self.files: set[str] = set()
 
     def views(self, blocks: Sequence[Block], prefix: str, badges: tuple[str, ...]) -> list[dict[str, Any]]:
         return [self._view(block, prefix, badges) for block in blocks]
@@ -180,7 +186,7 @@ class _Builder:
             write_text(
                 tex, latex.table(caption, header, rows, numeric=numeric, bold=table.bold, note=table.note)
             )
-            files = [_download("CSV", csv), _download("LaTeX", tex)]
+            files = [self._download("CSV", csv), self._download("LaTeX", tex)]
         cells = {"header": header, "rows": rows, "numeric": numeric, "bold": table.bold}
         return {"kind": "table", "note": table.note, "files": files, **cells}
 
@@ -196,7 +202,7 @@ class _Builder:
             pdf = self.folder / "figures" / f"{stem}.pdf"
             with replacing(pdf) as draft:
                 draft.write_bytes(images["pdf"])
-            files = [_download("PDF", pdf)]
+            files = [self._download("PDF", pdf)]
         self.progress.update()
         width = round(100 * plot.size[0] / style.WIDTH)
         return {"kind": "plot", "source": _uri("svg", images["svg"]), "width": width, "files": files}
@@ -211,10 +217,10 @@ class _Builder:
         self.taken.add(stem)
         return stem
 
-
-def _download(label: str, path: Path) -> dict[str, str]:
-    # Embedded, so that the links still work when the page alone is sent to someone.
-    return {"label": label, "name": path.name, "uri": _uri(path.suffix[1:], path.read_bytes())}
+    def _download(self, label: str, path: Path) -> dict[str, str]:
+        self.files.add(f"{path.parent.name}/{path.name}")
+        # Embedded, so that the links still work when the page alone is sent to someone.
+        return {"label": label, "name": path.name, "uri": _uri(path.suffix[1:], path.read_bytes())}
 
 
 def _uri(kind: str, content: bytes) -> str:

@@ -1,20 +1,16 @@
 """The AffectRank paper's Figures 4 to 6."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 
 from raterfuse.report.page.document import Plot
 from raterfuse.report.page.style import INK, MUTED, WIDTH, colour
 from raterfuse.report.plots.charts import short
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 LABELS = {
     "ratings": "Ratings",
@@ -50,14 +46,14 @@ def example_plot(example: pd.DataFrame) -> Plot:
     return Plot("ranks-figure-4", caption, draw, size=(WIDTH, 3.6))
 
 
-def alpha_plot(name: str, title: str, alpha: pd.DataFrame, pairs: pd.DataFrame, shown: Sequence[str]) -> Plot:
+def alpha_plot(
+    number: int, title: str, alpha: pd.DataFrame, pairs: pd.DataFrame, shown: Sequence[str]
+) -> Plot:
     windows = alpha["window_s"].unique()
     couples = pairs[["rater", "other"]].drop_duplicates()
     few = len(couples) <= _MOST_BARS
 
     def draw(figure: Figure) -> None:
-        from matplotlib.patches import Patch
-
         panels = figure.subplots(*((len(windows), 1) if few else (1, 1)), sharey=True, squeeze=False)[:, 0]
         width = min(0.8 / len(shown), 0.3)
         for index, treatment in enumerate(shown):
@@ -71,7 +67,7 @@ def alpha_plot(name: str, title: str, alpha: pd.DataFrame, pairs: pd.DataFrame, 
                     _bars(panels[place], np.arange(len(rows)) + offset, rows, width, treatment)
                 else:
                     _bars(panels[0], np.array([place + offset]), total[_BAR].to_numpy(), width, treatment)
-                    _range(panels[0], place + offset + width / 4, each["alpha"].dropna(), width)
+                    _middle_half(panels[0], place + offset + width / 4, each["alpha"].dropna(), width)
         names = [
             f"{short(rater, 10)}\n{short(other, 10)}" for rater, other in couples.itertuples(index=False)
         ]
@@ -85,7 +81,9 @@ def alpha_plot(name: str, title: str, alpha: pd.DataFrame, pairs: pd.DataFrame, 
         handles = [Patch(color=_colour(treatment), label=LABELS[treatment]) for treatment in shown]
         figure.legend(handles=handles, loc="outside lower center", ncols=len(shown))
 
-    caption = title + ". Whiskers are the standard deviation over clips" * bool(alpha["clip_sd"].count())
+    name, caption = f"ranks-figure-{number}", f"AffectRank Figure {number}. {title}"
+    if alpha["clip_sd"].count():
+        caption += ". Whiskers are the standard deviation over clips"
     if few:
         return Plot(name, caption, draw, size=(WIDTH, 0.5 + 2.0 * len(windows)))
     caption += ". A white box holds the middle half of the pairs of raters"
@@ -97,11 +95,12 @@ def _colour(treatment: str) -> str:
 
 
 def _bars(axes: Axes, places: np.ndarray, rows: np.ndarray, width: float, treatment: str) -> None:
-    axes.bar(places, rows[:, 0], 0.92 * width, color=_colour(treatment))
-    axes.vlines(places, rows[:, 0] - rows[:, 1], rows[:, 0] + rows[:, 1], color=INK, lw=0.9)
+    alpha, sd = rows.T
+    axes.bar(places, alpha, 0.92 * width, color=_colour(treatment))
+    axes.vlines(places, alpha - sd, alpha + sd, color=INK, lw=0.9)
 
 
-def _range(axes: Axes, place: float, alphas: pd.Series, width: float) -> None:
+def _middle_half(axes: Axes, place: float, alphas: pd.Series, width: float) -> None:
     if len(alphas):
         low, high = alphas.quantile([0.25, 0.75])
         axes.bar(place, high - low, width / 8, low, facecolor="white", edgecolor=INK, lw=0.8)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -55,7 +56,7 @@ def heatmap(axes: Axes, table: pd.DataFrame, limits: tuple[float, float], digits
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     for axis, names in ((axes.xaxis, table.columns), (axes.yaxis, table.index)):
-        step = -(-len(names) // MOST_LABELS)
+        step = math.ceil(len(names) / MOST_LABELS)
         texts = [f"{name:g}" if isinstance(name, float) else short(name, 12) for name in names]
         axis.set_ticks(np.arange(len(names))[::step] + 0.5, texts[::step])
     if sum(len(short(name, 12)) + 1 for name in table.columns) > 30:

@@ -25,7 +25,7 @@ def job_plots(
     name: str, dataset: Dataset, gold: Mapping[str, Gold], filters: Mapping[str, tuple[Array, Array]]
 ) -> dict[str, bytes]:
     """File names, and PNG images."""
-    title = f"{name} on {dataset.name}{' (simulated raters)' * dataset.simulated}"
+    title = f"{name} on {dataset.name}" + (" (simulated raters)" if dataset.simulated else "")
     everyone = panel(dataset.corpus)
     # A large panel is drawn in grey: a colour for each would tell nothing.
     colours = {rater: colour(i) for i, rater in enumerate(everyone)} if len(everyone) <= len(COLOURS) else {}

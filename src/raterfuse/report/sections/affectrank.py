@@ -1,13 +1,10 @@
 """The AffectRank paper's Tables I and II, its Figures 4 to 6, and its tests."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
 from raterfuse.evaluation.rank_tests import FEWEST_CLIPS
-from raterfuse.report.check.findings import interval
 from raterfuse.report.page.document import (
     ABSENT,
     Block,
@@ -15,6 +12,7 @@ from raterfuse.report.page.document import (
     Notice,
     Section,
     Table,
+    interval,
     number,
     p_value,
     spread,
@@ -78,18 +76,10 @@ def _analysis(runs: Sequence[LoggedRun]) -> Iterator[Block]:
     yield _table_two(alpha)
     yield _alpha_table(alpha)
     if shown := [name for name in ("ratings", "affectrank", "nominal") if name in present]:
-        yield alpha_plot(
-            "ranks-figure-5", "AffectRank Figure 5. Agreement with each tool", alpha, pairs, shown
-        )
+        yield alpha_plot(5, "Agreement with each tool", alpha, pairs, shown)
     if "ranked" in present:
         shown = [name for name in ("ratings", "ranked", "affectrank") if name in present]
-        yield alpha_plot(
-            "ranks-figure-6",
-            "AffectRank Figure 6. Agreement after turning ratings into ranks",
-            alpha,
-            pairs,
-            shown,
-        )
+        yield alpha_plot(6, "Agreement after turning ratings into ranks", alpha, pairs, shown)
     yield _tests(_joined(runs, "tests"))
     if len(pairs):
         yield Section("Each pair of raters", [_pairs_table(pairs)], folded=True)

@@ -61,6 +61,7 @@ def every_run(runs: Sequence[LoggedRun]) -> list[Block]:
     notes = Counter(note for run in runs for note in dict.fromkeys(run.facts.get("notes", ())))
     if notes:
         lines = [f"{note} ({plural(count, 'run')})" for note, count in notes.most_common(_MOST_NOTES)]
-        more = [f"{len(notes) - _MOST_NOTES} more are in the runs' run.json."] * (len(notes) > _MOST_NOTES)
-        blocks += ["What the runs noted:", Bullets(lines + more)]
+        if len(notes) > _MOST_NOTES:
+            lines.append(f"{len(notes) - _MOST_NOTES} more are in the runs' run.json.")
+        blocks += ["What the runs noted:", Bullets(lines)]
     return [Section("Every run", blocks, folded=True)]

@@ -1,18 +1,14 @@
 """The raters' filters under the paper's EM: its Figure 6."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+
+from matplotlib.figure import Figure
 
 from raterfuse.report.page.document import Block, Notice, Plot, Section
 from raterfuse.report.page.style import MUTED
 from raterfuse.report.plots import charts
 from raterfuse.report.runs import LoggedRun
 from raterfuse.report.sections import quoted
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _WINDOWS = {"Delay only": (True, False), "Adjustment only": (False, True), "Both windows": (True, True)}
 

@@ -1,12 +1,10 @@
 """Which gold standards are better predicted than the mean, once participants count as the evidence."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from raterfuse.evaluation import significance
 from raterfuse.evaluation.moments import SUMS, ccc_of_sums
@@ -18,10 +16,7 @@ from raterfuse.report.runs import LoggedRun
 from raterfuse.report.sections import quoted
 from raterfuse.report.sections.compare import Comparison
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-_DRAWN_CELLS, _DRAWN = 8, 30
+_DRAWN_EM, _DRAWN = 8, 30
 _FEW_PEOPLE = 10
 
 
@@ -47,13 +42,13 @@ def blocks(comparison: Comparison, evaluation: str) -> list[Block]:
         own = table[table["method"] == honest]
         text += f" The validation clips would have chosen {verdict_of(own.iloc[0]) if len(own) else honest}."
     if people < _FEW_PEOPLE:
-        remedy = "; split=kfold tests everyone" * (comparison.first.choice("split") != "kfold")
+        remedy = "" if comparison.first.choice("split") == "kfold" else "; split=kfold tests everyone"
         text += f" With so few participants the intervals are rough{remedy}."
 
-    cells = table["method"].map(lambda label: runs[label].ours("em"))
-    drawn = table[~cells | (cells.cumsum() <= _DRAWN_CELLS)].head(_DRAWN)
+    is_em = table["method"].map(lambda label: runs[label].ours("em"))
+    drawn = table[~is_em | (is_em.cumsum() <= _DRAWN_EM)].head(_DRAWN)
     caption = f"CCC less that of {reference}, with 95% intervals over participants"
-    part = f"; {len(drawn)} of the {len(table)} methods" * (len(drawn) < len(table))
+    part = f"; {len(drawn)} of the {len(table)} methods" if len(drawn) < len(table) else ""
     shown = table.set_axis(["Method", "Difference", "Lower", "Upper", "Lower, alone", "Upper, alone"], axis=1)
     return [
         Notice(text, "finding"),

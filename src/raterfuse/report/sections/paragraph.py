@@ -32,7 +32,11 @@ def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
         several |= len(found) > 1 and evaluation != "corpus"
     versions = runs[-1].facts.get("versions", {})
     sentences += [f"The analysis used raterfuse {versions['raterfuse']}."] if "raterfuse" in versions else []
-    scope = ["Where an evaluation ran under several conditions, this describes its first section."] * several
+    scope = (
+        ["Where an evaluation ran under several conditions, this describes its first section."]
+        if several
+        else []
+    )
     return [Section("Methods", [" ".join(dict.fromkeys(sentences)), *scope])]
 
 
@@ -46,17 +50,17 @@ def _listed(items: Iterable[Any], last: str = "and") -> str:
 
 
 def _data(run: LoggedRun) -> Iterator[str]:
-    simulated = ", whose raters are simulated" * bool(run.facts.get("simulated"))
+    simulated = ", whose raters are simulated" if run.facts.get("simulated") else ""
     yield f"The data set was {run.dataset}{simulated}."
 
 
 def _fusion(runs: Sequence[LoggedRun]) -> Iterator[str]:
-    cells = [run for run in runs if run.ours("em")]
+    em_runs = [run for run in runs if run.ours("em")]
     if others := sorted({run.method for run in runs if not run.ours("em")}):
         yield f"Gold standards were made by {_listed(others)}."
-    if cells:
+    if em_runs:
         noise, start, w_d, w_a, rounds = (
-            _listed(sorted({run.config["fusion"][name] for run in cells}), "or")
+            _listed(sorted({run.config["fusion"][name] for run in em_runs}), "or")
             for name in (*quoted.GRID, "max_iter")
         )
         noise = noise.replace("gaussian", "Gaussian").replace("_", "-")
@@ -64,7 +68,7 @@ def _fusion(runs: Sequence[LoggedRun]) -> Iterator[str]:
             f"The EM of Nirjhar and Chaspari ran with {noise} noise, a {start} start, a "
             f"delay window of {w_d} s and an adjustment window of {w_a} s, for at most {rounds} rounds."
         )
-        if further := {spelt(run.changed(*quoted.GRID, "max_iter")) for run in cells} - {""}:
+        if further := {spelt(run.changed(*quoted.GRID, "max_iter")) for run in em_runs} - {""}:
             yield f"Further settings of it were {_listed(sorted(further))}."
 
 

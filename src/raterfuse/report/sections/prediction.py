@@ -85,11 +85,10 @@ def _scores(runs: Mapping[str, LoggedRun], evaluation: str, name: str, caption: 
     )
     if quoting:
         theirs = [quoted.CCC.get(quoted.key(run), (nan, nan)) for run in runs.values()]
-        table[["paper_quoted_ccc_mean", "paper_quoted_ccc_sd"]] = theirs
-        shown[quoted.HEAD] = [quoted.printed(*pair) for pair in theirs]
+        shown[quoted.HEAD] = quoted.add_ccc(table, theirs)
     seeds = next(iter(runs.values())).settings("evaluation", evaluation).get("seeds", 1)
-    note = f"Mean and standard deviation over {seeds} seeds. " * (seeds > 1)
-    note += "Each method is scored against its own gold standard." + quoted.CAVEAT * quoting
+    note = f"Mean and standard deviation over {seeds} seeds. " if seeds > 1 else ""
+    note += quoted.with_caveat("Each method is scored against its own gold standard.", quoting)
     return Table(name, caption, table, shown=shown, digits=4, note=note)
 
 
@@ -108,7 +107,7 @@ def _anova(runs: Mapping[str, LoggedRun], quoting: bool) -> list[Block]:
         return [Notice("The ANOVA and the t-tests need two seeds or more, with scores that vary.", "missing")]
     which = "the paper's five baselines" if tested is baselines else f"these {len(tested)} methods"
     text = f"One-way ANOVA over the seeds of {which}: F{test.df} = {test.statistic:.3f}, {_p(test.p)}."
-    text += f" {quoted.HEAD}: {quoted.ANOVA}." * (quoting and tested is baselines)
+    text += f" {quoted.HEAD}: {quoted.ANOVA}." if quoting and tested is baselines else ""
     if len(tested) > _MOST_TUKEY:
         return [text, Notice(f"Tukey's test is left out for more than {_MOST_TUKEY} methods.", "missing")]
     table = pd.DataFrame(
@@ -129,13 +128,14 @@ def _best_against_baseline(comparison: Comparison, quoting: bool) -> list[Block]
     if not (best and baseline):
         return []
     subject = f"The best baseline ({baseline}) against the best EM ({best})"
-    return _t_test(subject, _seeds(comparison.runs[baseline]), comparison.runs[best], quoting * quoted.T_TEST)
+    theirs = quoted.T_TEST if quoting else ""
+    return _t_test(subject, _seeds(comparison.runs[baseline]), comparison.runs[best], theirs)
 
 
 def _t_test(subject: str, scores: np.ndarray, other: LoggedRun, theirs: str) -> list[Block]:
     test = significance.t_test(scores, _seeds(other))
     text = f"{subject}, by a t-test over seeds: t({test.df[0]}) = {test.statistic:z.2f}, {_p(test.p)}."
-    text += f" {quoted.HEAD}: {theirs}." * bool(theirs)
+    text += f" {quoted.HEAD}: {theirs}." if theirs else ""
     return [] if np.isnan(test.p) else [f"{text} Seeds repeat the training, not the people who are tested."]
 
 
@@ -159,7 +159,7 @@ def _controls(comparison: Comparison, controls: Sequence[Comparison], evaluation
 
 
 def _crowd(fused: Sequence[Comparison], comparison: Comparison) -> list[Block]:
-    run = comparison.first  # the fusion has no part in it
+    run = comparison.first  # any will do, as the crowd layer uses no gold standard
     scores, quoting = run.need("crowd", "raters"), quoted.on_verbio(run) and not run.is_control
     table = scores.groupby("rater", as_index=False).agg(
         ccc_mean=("ccc", "mean"), ccc_sd=("ccc", "std"), clip_ccc_mean=("clip_ccc", "mean")
@@ -170,12 +170,9 @@ def _crowd(fused: Sequence[Comparison], comparison: Comparison) -> list[Block]:
     )
     if quoting:
         theirs = [quoted.CROWD.get(rater, (nan, nan)) for rater in table["rater"]]
-        table[["paper_quoted_ccc_mean", "paper_quoted_ccc_sd"]] = theirs
-        shown[quoted.HEAD] = [quoted.printed(*pair) for pair in theirs]
-    note = (
-        f"One network predicts every rater's own trace. Seeds: {scores['seed'].nunique()}."
-        + quoted.CAVEAT * quoting
-    )
+        shown[quoted.HEAD] = quoted.add_ccc(table, theirs)
+    note = f"One network predicts every rater's own trace. Seeds: {scores['seed'].nunique()}."
+    note = quoted.with_caveat(note, quoting)
     found: list[Block] = [Notice(_OPTIMISTIC)] if comparison.badges else []
     found.append(Table("table-8", "Table 8. CCC for each rater", table, shown=shown, digits=4, note=note))
 
@@ -185,5 +182,5 @@ def _crowd(fused: Sequence[Comparison], comparison: Comparison) -> list[Block]:
             rater = table["rater"][table["ccc_mean"].idxmax()]
             own = scores["ccc"][scores["rater"] == rater].to_numpy()
             subject = f"The best rater ({rater}) against the best EM ({best})"
-            found += _t_test(subject, own, other.runs[best], quoting * quoted.CROWD_T_TEST)
+            found += _t_test(subject, own, other.runs[best], quoted.CROWD_T_TEST if quoting else "")
     return found

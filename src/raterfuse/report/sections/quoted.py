@@ -4,6 +4,8 @@ Perception of Stress from Audio Recordings". They are shown beside ours, marked 
 
 from math import nan
 
+import pandas as pd
+
 from raterfuse.report.page.document import ABSENT
 from raterfuse.report.runs import LoggedRun
 
@@ -108,13 +110,18 @@ GREEN: dict[str, dict[Key, tuple[float, float]]] = {  # MSE, r
 }
 
 
-def printed(mean: float, sd: float) -> str:
-    """A CCC with the digits that the paper gives."""
-    return f"{mean:.4f} \N{PLUS-MINUS SIGN} {sd:.3f}" if sd > 0 else ABSENT
+def add_ccc(table: pd.DataFrame, theirs: list[tuple[float, float]]) -> list[str]:
+    """Add the paper's mean and standard deviation to `table`. Returns them with the paper's digits."""
+    table[["paper_quoted_ccc_mean", "paper_quoted_ccc_sd"]] = theirs
+    return [f"{mean:.4f} \N{PLUS-MINUS SIGN} {sd:.3f}" if sd > 0 else ABSENT for mean, sd in theirs]
+
+
+def with_caveat(note: str, quoting: bool) -> str:
+    return f"{note} {CAVEAT}" if quoting else note
 
 
 def key(run: LoggedRun) -> Key:
-    """Where the paper would list this run's method. With settings that it never varied: nowhere."""
+    """The run's key in the paper's tables, or "" if it changed a setting that the paper never varied."""
     if run.ours("em") and not run.changed(*GRID):
         return tuple(run.config["fusion"][name] for name in GRID)
     name = run.choice("fusion")

@@ -1,12 +1,12 @@
 """The ratings before any fusion: the paper's Tables 2 and 4, and its Figures 1 and 3 to 5."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from math import ceil
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from scipy import stats
 
 from raterfuse.evaluation.corpus import RATING_MEASURES
@@ -27,9 +27,6 @@ from raterfuse.report.plots import charts
 from raterfuse.report.runs import LoggedRun
 from raterfuse.report.sections import quoted
 from raterfuse.report.sections.compare import differences, grouped, key_of, spelt
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _MOST_HISTOGRAMS = 12
 _RULE = "The line between them is evaluation.corpus.threshold; the more raters, the higher it must be."
@@ -85,7 +82,7 @@ def _overview(run: LoggedRun) -> Table:
     if quoted.on_verbio(run):
         table[quoted.HEAD] = list(quoted.OVERVIEW.values())
     note = "Durations are those of the ratings. A clip whose participant is not known counts as its own."
-    note += " The paper also gives sex and age, which are not read." * quoted.on_verbio(run)
+    note += " The paper also gives sex and age, which are not read." if quoted.on_verbio(run) else ""
     return Table("table-2", "Table 2. The corpus", table, note=note)
 
 
@@ -123,7 +120,7 @@ def _examples(run: LoggedRun, rho: pd.Series) -> Plot:
     def draw(figure: Figure) -> None:
         for axes, (clip, rows) in zip(figure.subplots(len(clips), squeeze=False)[:, 0], clips, strict=True):
             # Raters on the same level would hide each other.
-            gap = 0.012 * (rows["value"].max() - rows["value"].min()) * nudged
+            gap = 0.012 * (rows["value"].max() - rows["value"].min()) if nudged else 0
             for index, (rater, trace) in enumerate(raters := rows.groupby("rater")):
                 values = trace["value"] + gap * (index - (len(raters) - 1) / 2)
                 axes.step(trace["time"], values, where="post", c=colours[rater], **pen)
@@ -135,7 +132,7 @@ def _examples(run: LoggedRun, rho: pd.Series) -> Plot:
     caption = "Figure 3. " + (
         "The clips of the highest and the lowest agreement" if len(clips) > 1 else "The ratings"
     )
-    caption += ", with the traces moved slightly apart" * nudged
+    caption += ", with the traces moved slightly apart" if nudged else ""
     if quoted.on_verbio(run):
         caption += "".join(
             f". {clip} has a rho of {number(rho.get(clip))} here and of {value} in the paper (quoted)"
@@ -149,7 +146,7 @@ def _distributions(run: LoggedRun) -> Plot:
     shown = shapes.head(_MOST_HISTOGRAMS)
     levels = levels[levels["rater"].isin(shown["rater"])]
     columns = min(len(shown), 4)
-    rows = -(-len(shown) // columns)
+    rows = ceil(len(shown) / columns)
 
     def draw(figure: Figure) -> None:
         x = np.linspace(levels["low"].min(), levels["high"].max(), 200)
@@ -204,12 +201,8 @@ def _contrasts(run: LoggedRun) -> list[Block]:
     table = run.need("corpus", "contrasts")
     high, low = table.iloc[0][["high_clips", "low_clips"]]
     if not (high and low):
-        return [
-            Notice(
-                f"Table 4 needs clips of both high and low agreement; here {high} and {low}. {_RULE}",
-                "missing",
-            )
-        ]
+        lacking = f"Table 4 needs clips of both high and low agreement; here {high} and {low}. {_RULE}"
+        return [Notice(lacking, "missing")]
 
     def both(mean: float, sd: float) -> str:
         return spread(mean, sd, 1 if abs(mean) >= 100 else 3 if abs(mean) >= 0.1 else 4)

@@ -107,14 +107,14 @@ def _tables(
     if ranking:
         table = table.sort_values(columns[ranking], ascending=False, kind="stable")
 
-    cells = [label for label, run in runs.items() if run.ours("em")]
+    em_labels = [label for label, run in runs.items() if run.ours("em")]
     name, caption = f"table-{number}", f"Table {number}. {title}"
-    if len(cells) <= _MOST_EM_ROWS:
+    if len(em_labels) <= _MOST_EM_ROWS:
         return [Table(name, caption, table, digits=4, note=note)]
     best = comparison.best(ranking, lambda run: run.ours("em"))
-    hidden = [c for c in cells if c != best and quoted.key(runs[c]) not in (quoted.CHOSEN, *theirs)]
+    hidden = [c for c in em_labels if c != best and quoted.key(runs[c]) not in (quoted.CHOSEN, *theirs)]
     picked = (
-        f" Of {len(cells)} settings of em, those of the paper are shown, and the best, which flatters it."
+        f" Of {len(em_labels)} settings of em, those of the paper are shown, and the best, which flatters it."
     )
     return [
         Table(name, caption, table.drop(hidden), digits=4, note=note + picked),

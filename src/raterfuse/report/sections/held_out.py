@@ -1,13 +1,11 @@
-"""The referee's ranking: which fusion best predicts raters whom it never saw."""
-
-from __future__ import annotations
+"""The held-out-rater test: which fusion best predicts raters whom it never saw."""
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from raterfuse.evaluation import significance
 from raterfuse.evaluation.referee import SMOOTHED_S
@@ -17,9 +15,6 @@ from raterfuse.report.page.style import WIDTH
 from raterfuse.report.runs import LoggedRun
 from raterfuse.report.sections.compare import Comparison, comparisons, sections
 from raterfuse.report.sections.intervals import draw_intervals, verdict_of
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _TITLES = {"held_out": "Predicting a held-out rater", "split_half": "Predicting the other half of the panel"}
 _PLAIN = "control: the plain mean"
@@ -87,7 +82,7 @@ def _ranking(evaluation: str, comparison: Comparison) -> list[Block]:
 def _gains(gains: pd.DataFrame, rows: pd.DataFrame, evaluation: str) -> tuple[pd.DataFrame, str]:
     """Intervals over participants, or over the held-out raters where there are too few of those."""
     unit = "participant" if rows["participant"].nunique() >= _FEWEST_PARTICIPANTS else "rater"
-    # Splits reuse the same ratings, so they are no evidence: one unit, which gives no interval.
+    # Splits reuse the same ratings, so all of them count as one unit, which gives no interval.
     people = rows[unit] if unit == "participant" or evaluation == "held_out" else np.zeros(len(rows))
     sums = significance.totals_by(people, np.column_stack([gains, np.ones(len(gains))]))
     found = significance.simultaneous(sums, lambda total: (total[..., :-1] / total[..., -1:])[..., None])
