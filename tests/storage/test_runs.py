@@ -38,4 +38,4 @@ def test_a_released_store_still_reports(released_project, capsys):
     assert main(["report"]) == 0
     assert "from 3 runs" in capsys.readouterr().out
     page = Path("report/report.html").read_text(encoding="utf-8")
-    assert all(text in page for text in ("consensus", "em w_d=6 w_a=2", ".464", ".308"))
+    assert all(text in page for text in ("consensus", "em w_d=6 w_a=2", ".4637", ".3083"))
