@@ -2,6 +2,8 @@
 
 import dataclasses
 import hashlib
+import platform
+import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
@@ -16,6 +18,7 @@ from raterfuse.storage.atomic import replacing
 Arrays = dict[str, NDArray[Any]]
 
 FOLDER = Path(".raterfuse-cache")  # where the commands keep it, unless told otherwise
+_METADATA_FIELD = re.compile(r"^(Version|Requires-Dist): ([\w.+-]+)(.*)", re.MULTILINE)
 
 
 def digest(*parts: object) -> str:
@@ -31,6 +34,48 @@ def code_version(*packages: str) -> str:
     root = Path(__file__).parents[1]
     files = [*root.glob("*.py"), *(file for name in packages for file in (root / name).rglob("*.py"))]
     return digest(sorted(files))
+
+
+@cache
+def software_version() -> str:
+    """A hash of this package's source and of the versions of all that it depends on. Keys should hold it."""
+    return digest(source_version(), library_versions())
+
+
+@cache
+def source_version() -> str:
+    """A hash of this package's source."""
+    return digest(sorted(Path(__file__).parents[1].rglob("*.py")))
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    """The versions of Python and of the installed libraries that this package needs, directly or not.
+
+    Installing something unrelated therefore outdates no result.
+    """
+    from importlib.metadata import PackageNotFoundError, distribution
+
+    versions, wanted = {"python": platform.python_version()}, ["raterfuse"]
+    for name in wanted:
+        try:
+            metadata = distribution(name).read_text("METADATA") or ""
+        except PackageNotFoundError:  # optional, or for another platform
+            continue
+        # Read with a pattern, since the standard parser takes a third of a second over all of them.
+        fields = _METADATA_FIELD.findall(metadata.partition("\n\n")[0])
+        for field, value, condition in fields:
+            needed = "extra" not in condition or (name == "raterfuse" and "dev" not in condition)
+            if field == "Version":
+                versions[name] = value
+            elif needed and (library := library_name(value)) not in wanted:
+                wanted.append(library)
+    return dict(sorted(versions.items()))
+
+
+def library_name(spelling: str) -> str:
+    """A library's name as package indexes compare it."""
+    return re.sub(r"[-_.]+", "-", spelling).lower()
 
 
 def recall(folder: Path | None, key: str) -> Arrays | None:

@@ -1,59 +1,108 @@
-"""The overrides of `fuse` and `check`. Loading Hydra would double their start-up."""
+"""The one grammar of ``key=value``, for `run`, `fuse` and `check`.
 
+It is Hydra's, except that names and paths need no quotes. It is read here without Hydra, which would double
+the start-up of `fuse` and `check`.
+"""
+
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any
 
 from raterfuse.datasets import files
 from raterfuse.errors import require, unknown
-from raterfuse.settings import defaults
+from raterfuse.settings import defaults, number_in
 
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.I)
+DEEPEST = 20  # brackets in one value
+_QUOTED = r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
+_TOKEN = re.compile(rf"\s*({_QUOTED}(?=\s*(?:[,\]]|$))|[\[\],]|[^\[\],]+)")
 _WORDS = {"null": None, "true": True, "false": False}
 
 
+def split(override: str) -> tuple[str, str]:
+    """The key, with any ``+`` or ``~``, and the text of the value."""
+    key, equals, text = override.partition("=")
+    remedy = "Write key=value, such as fusion=mean, and put a path with spaces in quotes."
+    require(key and (equals or key.startswith("~")), f"{override!r} is not a setting. {remedy}")
+    require(
+        _exists(text) or sum(map(text.count, "[{(")) <= DEEPEST, f"{key} has more than {DEEPEST} brackets."
+    )
+    return key, text
+
+
+def values_in(text: str) -> list[Any]:
+    """The values that commas separate. A path that exists, or text outside the grammar, is one value.
+
+    A word is a number only if the number is spelt just so. Others stay text until `settings.typed` meets
+    them, so that a rater called 007 keeps her name.
+
+    >>> values_in("4,0.5,null"), values_in("[007, Zoë, 'a, b']"), values_in("My ratings [final]")
+    ([4, 0.5, None], [['007', 'Zoë', 'a, b']], ['My ratings [final]'])
+    """
+    for paths in ([text], text.split(",")):
+        if re.search(r"""[\[\],'"]""", text) and all(map(_exists, paths)):
+            return list(paths)
+    tokens = [token.strip() for token in _TOKEN.findall(text)]
+    try:
+        return _items(tokens, closing=None)
+    except (IndexError, ValueError):
+        return [text]
+
+
 def parse(overrides: Sequence[str], groups: Sequence[str]) -> tuple[str | None, dict[str, dict[str, Any]]]:
-    """The method that ``fusion=name`` chose, and the ``group.name=value`` settings of each group.
+    """For `fuse` and `check`: the method that ``fusion=name`` chose, and the settings of each group.
 
     >>> parse(["fusion=em", "fusion.w_d=4", "data.scale=1,5"], ["data", "fusion"])
-    ('em', {'data': {'scale': ['1', '5']}, 'fusion': {'w_d': 4}})
+    ('em', {'data': {'scale': [1, 5]}, 'fusion': {'w_d': 4}})
     """
     method, settings = None, dict[str, dict[str, Any]]((group, {}) for group in groups)
-    lists = {name for name, hint in get_type_hints(files.Files).items() if "tuple" in str(hint)}
     for override in overrides:
-        name, equals, text = override.lstrip("+").partition("=")
-        another = not equals and len(override) < 250 and Path(override).is_file()
+        another = "=" not in override and _exists(override) and Path(override).is_file()
         require(not another, f"{override!r} is a second file. Give the folder that holds them all.")
-        require(
-            equals, f"{override!r} is no setting. Write name=value, and put a path with spaces in quotes."
-        )
+        key, text = split(override)
+        name, values = key.lstrip("+~"), values_in(text)
         group, _, field = name.partition(".")
-        if name == "fusion":
-            method = text
-        elif group in settings and field:
-            # The data's settings are often names, and a rater called 007 must stay so.
-            settings[group][field] = _value(
-                text, typed=group != "data", many=group == "data" and field in lists
+        if key.lstrip("+") == "fusion":
+            require(
+                len(values) == 1, f"Choose one method. To compare several, use `raterfuse run -m {override}`."
             )
+            method = str(values[0])
+        elif group in settings and field and key.startswith("~"):
+            settings[group].pop(field, None)
+        elif group in settings and field:
+            settings[group][field] = values[0] if len(values) == 1 else values
         elif override != "data=files":
             likely = ["data"] if name in defaults(files.Files) else groups
-            raise unknown("setting", name, ["fusion", *(f"{group}.{field or name}" for group in likely)])
+            raise unknown("setting", key, ["fusion", *(f"{group}.{field or name}" for group in likely)])
     return method, settings
 
 
-def _value(text: str, *, typed: bool, many: bool) -> Any:
-    if many or (typed and text[:1] + text[-1:] == "[]"):
-        if text == "null":
-            return None
-        items = re.findall(
-            r"""\s*("[^"]*"|'[^']*'|[^,]+)""", text[1:-1] if text[:1] + text[-1:] == "[]" else text
-        )
-        return [_value(item.strip(), typed=typed, many=False) for item in items]
-    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
-        return text[1:-1]
-    if text == "null" or (typed and text.lower() in _WORDS):
-        return _WORDS[text.lower()]
-    if typed and _NUMBER.fullmatch(text):
-        return int(text) if text.lstrip("+-").isdigit() else float(text)
-    return text
+def _items(tokens: list[str], closing: str | None) -> list[Any]:
+    """Take values off the front of `tokens`, up to the `closing` bracket or the end."""
+    items = []
+    while True:
+        token = tokens.pop(0)
+        if token == "[" and tokens[0] == "]":
+            tokens.pop(0)
+            items.append([])
+        else:
+            items.append(_items(tokens, "]") if token == "[" else _word(token))
+        after = tokens.pop(0) if tokens else None
+        if after == closing:
+            return items
+        if after != ",":
+            raise ValueError(after)
+
+
+def _word(token: str) -> Any:
+    if token in (",", "]", ""):
+        raise ValueError(token)
+    if re.fullmatch(_QUOTED, token):
+        return token[1:-1].replace("\\" + token[0], token[0])
+    number = number_in(token)
+    return number if number is not None and str(number) == token else _WORDS.get(token, token)
+
+
+def _exists(path: str) -> bool:
+    return os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111 (these never raise)
