@@ -45,11 +45,11 @@ def once(path: Path, write: Callable[[Path], None]) -> Path:
 
 
 def write_video(path: Path, pictures: Iterable[Picture], rate_hz: int = FRAME_HZ) -> None:
-    with path.open("wb") as file, av.open(file, "w", format="webm") as container:
-        options = {"deadline": "realtime", "cpu-used": "8", "b": "500k", "g": str(rate_hz)}
-        stream = container.add_stream("libvpx", rate=rate_hz, options=options)
+    """An MP4 in H.264's baseline profile, which old phones play too."""
+    with av.open(f"file:{path}", "w", format="mp4", options={"movflags": "faststart"}) as container:
+        options = {"preset": "superfast", "profile": "baseline", "crf": "20", "g": str(rate_hz)}
+        stream = container.add_stream("libx264", rate=rate_hz, options=options)
         assert isinstance(stream, av.VideoStream)
-        stream.cctx.thread_count = 1  # libvpx's threads spin, and on a busy machine take many times as long
         for number, picture in enumerate(pictures):
             if not number:
                 stream.cctx.height, stream.cctx.width = picture.shape[:2]
