@@ -58,10 +58,16 @@ def spearman(x: ArrayLike, y: ArrayLike) -> float:
 def ccc(x: ArrayLike, y: ArrayLike) -> float:
     """Lin's (1989) concordance, ``2 cov / (var x + var y + (mean x - mean y)^2)``, with 1/n moments.
 
-    It is 0 when either trace is flat.
+    Args:
+        x: One trace, with NaN for a gap.
+        y: Another of the same length.
 
-    >>> ccc([1, 2, 3, 4, 5], [2, 3, 4, 5, 6])
-    0.8
+    Returns:
+        A value from -1 to 1 over the samples that both have: 0 if either is flat, NaN if there are none.
+
+    Example:
+        >>> ccc([1, 2, 3, 4, 5], [2, 3, 4, 5, 6])
+        0.8
     """
     a, b = paired(x, y)
     if not a.size:

@@ -77,6 +77,12 @@ def advance(trace: Array, samples: float) -> Array:
     return np.interp(index + samples, index, trace)
 
 
+def advance_rows(values: Array, samples: Array) -> Array:
+    """`advance` for each row, by its own number of samples."""
+    index = np.arange(values.shape[1], dtype=np.float64)
+    return np.array([np.interp(index + by, index, row) for row, by in zip(values, samples, strict=True)])
+
+
 def bridge(trace: Array) -> Array:
     """Fill gaps with straight lines and hold the ends. A trace with no value at all stays NaN."""
     known = ~np.isnan(trace)

@@ -92,7 +92,7 @@ def test_raaw_undoes_a_known_smooth_warp(samples, warp):
     share = np.linspace(0, 1, samples)
     clip = rf.Ratings([wave(share), 2 * wave(share) + 1, wave(warp(share))], rate_hz=1.0)
     assert pearson(clip.values[2], wave(share)) < 0.92
-    assert pearson(RAAW().aligned(clip)[2], wave(share)) > 0.995
+    assert pearson(RAAW().aligned(clip).values[2], wave(share)) > 0.995
     assert pearson(RAAW().fuse(clip).values, wave(share)) > 0.999
 
 

@@ -76,7 +76,20 @@ class AffectRank(Evaluation):
         return self.analyse(trial.dataset, trial.seed)
 
     def analyse(self, dataset: Dataset, seed: int = 0) -> Outcome:
-        """The analysis needs no gold standard, so Python callers can start from here."""
+        """Run the analysis of Yannakakis and Martínez (2015). It needs no gold standard.
+
+        Args:
+            dataset: The ratings, with AffectRank's marks in `Ratings.changes` where there are any.
+            seed: For the intervals and chance levels.
+
+        Returns:
+            Each treatment's alpha as `metrics`, and the tables by clip and by pair of raters.
+
+        Example:
+            >>> clip = Ratings([[1, 2, 4, 3, 1, 2], [2, 3, 5, 4, 2, 3]], rate_hz=1.0)
+            >>> AffectRank(window_s=1).analyse(Dataset(name="demo", corpus={"talk": clip})).metrics["ranked"]
+            1.0
+        """
         import pandas as pd
 
         self.check(dataset)

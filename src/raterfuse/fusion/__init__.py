@@ -8,7 +8,7 @@ from typing import Any
 from raterfuse.errors import require, unknown
 from raterfuse.fusion.method import Method
 from raterfuse.fusion.treatment import Treated, Treatment
-from raterfuse.ratings import Corpus, Gold, Ratings, as_corpus
+from raterfuse.ratings import Corpus, Golds, Ratings, as_corpus
 from raterfuse.settings import configure, defaults
 
 DEFAULT = "consensus"
@@ -42,9 +42,7 @@ def build(method: str | Callable[..., Method], settings: Mapping[str, Any], pref
     return built if treatment == Treatment() else Treated(method=built, treatment=treatment)
 
 
-def fuse(
-    corpus: Corpus | Ratings, method: str | type[Method] | Method = DEFAULT, **settings: Any
-) -> dict[str, Gold]:
+def fuse(corpus: Corpus | Ratings, method: str | type[Method] | Method = DEFAULT, **settings: Any) -> Golds:
     """Fit a fusion method on ratings, and fuse each clip.
 
     Args:
@@ -64,7 +62,7 @@ def fuse(
         method = build(method, settings)
     else:
         require(not settings, "Give settings with a method's name or class, or inside the method itself.")
-    return method.fit(corpus).fuse_all(corpus)
+    return Golds(method.fit(corpus).fuse_all(corpus))
 
 
 def _treatment_of(method: Callable[..., Method]) -> dict[str, Any]:

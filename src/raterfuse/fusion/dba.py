@@ -25,6 +25,11 @@ class DBA(PerClip):
     np.float64(3.0)
     """
 
+    source = (
+        "Petitjean, Ketterlin and Gançarski (2011). A global averaging method for dynamic time warping, "
+        "with applications to clustering."
+    )
+
     max_iter: int = 10
     window_s: float | None = None  # how far apart two matched moments may be; None: as far as memory allows
 

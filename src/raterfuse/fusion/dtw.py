@@ -4,6 +4,9 @@ The cost matrix is walked by antidiagonals. Their cells do not depend on each ot
 does several at once; a walk by rows waits for each cell's neighbour and is several times slower.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +28,14 @@ def path(x: Array, y: Array, reach: int) -> NDArray[np.intp]:
     return _warp(x, y, reach)[1]
 
 
-@numba.njit(cache=True, nogil=True)
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    try:
+        return numba.njit(cache=True, nogil=True)(function)
+    except RuntimeError:  # Numba has no folder that it may write to, so each process compiles anew
+        return numba.njit(nogil=True)(function)
+
+
+@_compiled
 def _warp(x: Array, y: Array, reach: int) -> tuple[float, NDArray[np.intp]]:
     n, backwards = len(x), y[::-1].copy()
     # The cell (i, j) lies on the antidiagonal i + j. A step back is 0 for both, 1 for x and 2 for y.

@@ -18,6 +18,8 @@ class EWE(WeightedMean):
     array([1., 1., 0.])
     """
 
+    source = "Grimm and Kroschel (2005). Evaluation of natural emotions using self assessment manikins."
+
     # paper: Pearson's r with the mean of all raters. muse: the mean CCC with each other rater.
     definition: Literal["paper", "muse"] = "paper"
 

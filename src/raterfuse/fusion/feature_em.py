@@ -17,7 +17,7 @@ from raterfuse.fusion.progress import counted
 from raterfuse.fusion.simplex import on_simplex
 from raterfuse.fusion.stimulus import centred, features_of, features_of_all, regress
 from raterfuse.fusion.units import at_rate, back_on, rating_range
-from raterfuse.ratings import Array, Corpus, Gold, Ratings
+from raterfuse.ratings import Array, Corpus, Gold, Golds, Ratings
 from raterfuse.timegrid import bridge
 
 MAX_DELAY_S = 60.0
@@ -26,6 +26,11 @@ _LEAST_SIGMA = 1e-3  # of the ratings' range
 
 @dataclass(frozen=True, kw_only=True)
 class FeatureEM(Method):
+    source = (
+        "Gupta et al. (2018). Modeling multiple time series annotations as noisy distortions of the "
+        "ground truth: An expectation-maximization approach."
+    )
+
     w_d: float = EM.w_d  # seconds by which a rater may trail the gold standard
     max_rate_hz: float = 1.0  # the model's noise is white, which people's errors at higher rates are not
     max_iter: int = EM.max_iter
@@ -78,7 +83,7 @@ class FeatureEM(Method):
         )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class FeatureEMFit(Fit):
     """With `span` as 0 to 1, gold is ``level + theta' (features - means)`` plus an AR(1) process."""
 
@@ -99,9 +104,9 @@ class FeatureEMFit(Fit):
     def fuse(self, clip: Ratings) -> Gold:
         return self.fuse_all({"clip": clip})["clip"]
 
-    def fuse_all(self, corpus: Corpus) -> dict[str, Gold]:
+    def fuse_all(self, corpus: Corpus) -> Golds:
         if not corpus:
-            return {}
+            return Golds()
         typical = RaterFilter.typical(self.raters.values())
         width, (low, high) = len(typical.taps), self.span
         clips = {name: at_rate(clip, self.rate_hz) for name, clip in corpus.items()}
@@ -112,15 +117,19 @@ class FeatureEMFit(Fit):
         traces = joined.split(
             low + (high - low) * _expect(joined, predicted, self.sigma, self.memory, raters)
         )
-        return {
-            name: gold_of(
-                clip,
-                back_on(clip, trace[width - 1 :], self.rate_hz),
-                anchor="stimulus",
-                notes=notes_on(clip, self.raters, self.rate_hz),
-            )
-            for (name, clip), trace in zip(corpus.items(), traces, strict=True)
-        }
+        shift_s = float(np.array(typical.taps[::-1]) @ np.arange(width) / self.rate_hz)  # the mean delay
+        return Golds(
+            {
+                name: gold_of(
+                    clip,
+                    back_on(clip, trace[width - 1 :], self.rate_hz),
+                    shift_s=shift_s,
+                    anchor="stimulus",
+                    notes=notes_on(clip, self.raters, self.rate_hz),
+                )
+                for (name, clip), trace in zip(corpus.items(), traces, strict=True)
+            }
+        )
 
     def filters(self) -> dict[str, tuple[Array, Array]]:
         return {

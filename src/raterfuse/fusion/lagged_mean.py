@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,9 +12,9 @@ from raterfuse.errors import require
 from raterfuse.fusion.mean import weighted_mean
 from raterfuse.fusion.method import Fit, Method, gold_of
 from raterfuse.fusion.stimulus import centred, features_of_all, regress
-from raterfuse.fusion.units import at_rate
+from raterfuse.fusion.units import advance_ratings, at_rate
 from raterfuse.ratings import Array, Corpus, Gold, Ratings
-from raterfuse.timegrid import advance, bridge
+from raterfuse.timegrid import bridge
 
 MAX_LAG_S = 60.0
 _SEARCH_HZ = 4.0  # the peak is then placed between the lags that were tried
@@ -22,6 +22,11 @@ _SEARCH_HZ = 4.0  # the peak is then placed between the lags that were tried
 
 @dataclass(frozen=True, kw_only=True)
 class LaggedMean(Method):
+    source = (
+        "Mariooryad and Busso (2015). Correcting time-continuous emotional labels by modeling the "
+        "reaction lag of evaluators."
+    )
+
     max_lag_s: float = 10.0
 
     def validate(self) -> None:
@@ -52,24 +57,28 @@ class LaggedMean(Method):
         return LaggedMeanFit(lags_s=dict(sorted(lags.items())))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class LaggedMeanFit(Fit):
     lags_s: dict[str, float]
 
+    def aligned(self, clip: Ratings) -> Ratings:
+        typical = self._typical_lag_s()
+        lags_s = np.array([self.lags_s.get(name, typical) for name in clip.raters])
+        return replace(clip, values=advance_ratings(clip, lags_s))
+
     def fuse(self, clip: Ratings) -> Gold:
-        typical = float(np.median(list(self.lags_s.values()) or [0.0]))
-        moved = [
-            advance(trace, self.lags_s.get(name, typical) * clip.rate_hz)
-            for name, trace in zip(clip.raters, clip.values, strict=True)
-        ]
+        typical = self._typical_lag_s()
         notes = tuple(
             f"Rater {name!r} never moved in the training clips, and is given the median lag, {typical:.1f} s."
             for name, rated in zip(clip.raters, clip.rated, strict=True)
             if name not in self.lags_s and rated.any()
         )
-        mean = weighted_mean(np.array(moved))
-        values = np.where(np.isnan(mean), weighted_mean(clip.values), mean)
-        return gold_of(clip, values, anchor="stimulus", notes=notes)
+        shift_s = float(np.mean(list(self.lags_s.values()) or [0.0]))
+        mean = weighted_mean(self.aligned(clip).values)
+        return gold_of(clip, mean, shift_s=shift_s, anchor="stimulus", notes=notes)
+
+    def _typical_lag_s(self) -> float:
+        return float(np.median(list(self.lags_s.values()) or [0.0]))
 
     def filters(self) -> dict[str, tuple[Array, Array]]:
         return {name: (np.array([lag_s]), np.ones(1)) for name, lag_s in self.lags_s.items()}

@@ -10,7 +10,19 @@ from raterfuse.ratings import Array, Gold, Ratings
 
 
 def weighted_mean(values: Array, weights: Array | None = None) -> Array:
-    """The mean over raters. Where only raters of weight 0 rated, it is their plain mean."""
+    """The mean over the raters who rated each sample.
+
+    Args:
+        values: An array of (raters, samples), with NaN for a gap.
+        weights: One for each rater. Where only raters of weight 0 rated, their plain mean is taken.
+
+    Returns:
+        One value for each sample, and NaN where nobody rated.
+
+    Example:
+        >>> weighted_mean(np.array([[1.0, 2.0], [3.0, np.nan]]))
+        array([2., 2.])
+    """
     rated = ~np.isnan(values)
     filled = np.where(rated, values, 0.0)
     with np.errstate(invalid="ignore"):
@@ -35,19 +47,18 @@ class WeightedMean(PerClip):
     def weights(self, values: Array) -> Array:
         """A weight of 0 or more for each row."""
 
-    def aligned(self, clip: Ratings) -> Array:
-        """The traces that are weighted and averaged."""
-        return clip.values
-
     def fuse(self, clip: Ratings) -> Gold:
-        values = self.aligned(clip)
+        values = self.aligned(clip).values
         weights = self.weights(values)
-        notes = tuple(
-            f"Rater {name!r} has no weight, for lack of agreement with the others."
+        left_out = tuple(
+            name
             for name, weight, rated in zip(clip.raters, weights, clip.rated, strict=True)
             if weight == 0 and rated.any()
         )
-        return gold_of(clip, weighted_mean(values, weights), notes=notes)
+        notes = tuple(
+            f"Rater {name!r} has no weight, for lack of agreement with the others." for name in left_out
+        )
+        return gold_of(clip, weighted_mean(values, weights), left_out=left_out, notes=notes)
 
 
 METHOD = Mean

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -35,17 +34,19 @@ class Ordinal(Method):
 
     def fit(self, corpus: Corpus) -> OrdinalFit:
         traced = {name: traces for name, clip in corpus.items() if (traces := _traces_beside_events(clip))}
-        return OrdinalFit(settings=self, traces=Consensus().fit(traced) if traced else None)
+        return OrdinalFit(
+            settings=self, traces=Consensus(correct_levels=False).fit(traced) if traced else None
+        )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class OrdinalFit(Fit):
     settings: Ordinal
     traces: Fit | None  # of the raters who drew traces in clips that also have events
 
     def fuse(self, clip: Ratings) -> Gold:
         if (traces := _traces_beside_events(clip)) and clip.changes:
-            fit = self.traces or Consensus().fit({"clip": traces})
+            fit = self.traces or Consensus(correct_levels=False).fit({"clip": traces})
             return self._blended(traces, fit.fuse(traces), clip.changes)
         mean = weighted_mean(onto(clip.changes or clip, clip))
         if np.isnan(mean).all():
@@ -56,7 +57,9 @@ class OrdinalFit(Fit):
             else ("The clip has no change events, so its traces' moves were taken as such.",)
         )
         values = like(self._latent(clip.changes or _ranked(clip), clip), mean)
-        return _gold(clip, np.where(np.isnan(mean), np.nan, values), notes=notes)
+        # On the mean's samples: it has a value wherever someone gave events, with or without a trace.
+        marked = Ratings([mean], rate_hz=clip.rate_hz, start_s=clip.start_s, comparisons=clip.comparisons)
+        return gold_of(marked, values.clip(*clip.scale) if clip.scale else values, notes=notes)
 
     def filters(self) -> dict[str, tuple[Array, Array]]:
         return self.traces.filters() if self.traces else {}
@@ -86,7 +89,10 @@ class OrdinalFit(Fit):
         worth = _EVENT_WORTH * match.max() * counts
         with np.errstate(invalid="ignore"):
             share = worth / (worth + clip.rated.sum(axis=0))
-        return _gold(clip, base + share * (marked - quick), anchor=gold.anchor, notes=gold.notes)
+        values = base + share * (marked - quick)
+        return replace(
+            gold, values=values.clip(*clip.scale) if clip.scale else values, lower=None, upper=None
+        )
 
 
 def _traces_beside_events(clip: Ratings) -> Ratings | None:
@@ -107,12 +113,6 @@ def _ranked(clip: Ratings) -> Ratings:
     for row, trace, rated in zip(ranks, clip.values, clip.rated, strict=True):
         row[rated] = _RUNGS * midranks(trace[rated]) / max(rated.sum(), 1)
     return Ratings(ranks, rate_hz=clip.rate_hz, start_s=clip.start_s)
-
-
-def _gold(clip: Ratings, values: Array, **details: Any) -> Gold:
-    """As `gold_of`, but with a value wherever someone gave either a trace or events."""
-    bounded = values.clip(*clip.scale) if clip.scale else values
-    return Gold(bounded, rate_hz=clip.rate_hz, start_s=clip.start_s, **details)
 
 
 METHOD = Ordinal

@@ -11,7 +11,16 @@ _display: ContextVar[Callable[..., Iterable[Any]] | None] = ContextVar("display"
 
 @contextmanager
 def shown_by(display: Callable[..., Iterable[Any]]) -> Iterator[None]:
-    """Within this block, long loops run over ``display(items, desc=..., unit=...)``, as with `tqdm`."""
+    """Show the progress of the methods that are called within this block.
+
+    Args:
+        display: Is called as ``display(items, desc=..., unit=...)`` and yields the items, as `tqdm` does.
+
+    Example:
+        >>> with shown_by(lambda items, desc, unit: print(desc) or items):
+        ...     total = sum(counted([1, 2], "Adding", "number"))
+        Adding
+    """
     token = _display.set(display)
     try:
         yield

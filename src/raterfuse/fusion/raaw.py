@@ -3,7 +3,7 @@
 A warp takes the share of the clip that has passed, from 0 to 1, to the share at which a rater is read.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,11 @@ _STEP_SIZES = (1.0, 0.5, 0.25, 0.1)
 
 @dataclass(frozen=True, kw_only=True)
 class RAAW(WeightedMean):
+    source = (
+        "Stappen et al. (2021). MuSe-Toolbox: The multimodal sentiment analysis continuous annotation "
+        "fusion and discrete class transformation toolbox."
+    )
+
     max_iter: int = 10
 
     def validate(self) -> None:
@@ -32,12 +37,12 @@ class RAAW(WeightedMean):
     def weights(self, values: Array) -> Array:
         return EWE(definition="muse").weights(values)
 
-    def aligned(self, clip: Ratings) -> Array:
+    def aligned(self, clip: Ratings) -> Ratings:
         """The raters' traces, warped onto the clock of the median rater."""
         coarse = at_rate(clip, min(clip.rate_hz, _MOST_SAMPLES / clip.duration_s)).values
         moving = moves(coarse)
         if moving.sum() < 2:
-            return clip.values
+            return clip
         index = np.arange(clip.samples)
         warps = self._mixes(coarse[moving]) @ _curves(clip.samples) * index[-1]
         # A warp that all raters share costs nothing, and would take the result off the clip's clock.
@@ -48,7 +53,7 @@ class RAAW(WeightedMean):
                 np.interp(index, clock, np.append(warp, clip.samples)), index, values[row]
             )
         # A warp can move a gap onto a moment that only this rater covered.
-        return np.where(np.isnan(values).all(axis=0), clip.values, values)
+        return replace(clip, values=np.where(np.isnan(values).all(axis=0), clip.values, values))
 
     def _mixes(self, values: Array) -> Array:
         """Each rater's share of each curve. The shares are 0 or more, and sum to 1 at most."""

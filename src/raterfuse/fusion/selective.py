@@ -18,6 +18,11 @@ class Selective(WeightedMean):
     array([1., 1., 0.])
     """
 
+    source = (
+        "Metallinou, Grossman and Narayanan (2013). Quantifying atypicality in affective facial "
+        "expressions of children with autism spectrum disorders."
+    )
+
     threshold: float = SELECTIVE_THRESHOLD
 
     def validate(self) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -14,7 +14,7 @@ from raterfuse.fusion.method import Fit, Method
 from raterfuse.fusion.progress import counted
 from raterfuse.fusion.smoothing import box, savgol
 from raterfuse.metrics import is_flat
-from raterfuse.ratings import Array, Corpus, Gold, Ratings
+from raterfuse.ratings import Array, Corpus, Gold, Golds, Ratings
 from raterfuse.settings import Settings
 
 
@@ -59,11 +59,9 @@ class Treatment(Settings):
 
     def after(self, clip: Ratings, gold: Gold) -> Gold:
         if self.correct_levels and clip.comparisons is None:
-            gold = replace(
-                gold, notes=(*gold.notes, "The clip has no comparisons to correct its levels with.")
-            )
-        elif self.correct_levels and clip.comparisons is not None:
-            from raterfuse.fusion.comparisons.correct import correct_levels
+            gold = replace(gold, notes=(*gold.notes, "There are no comparisons to correct the levels with."))
+        elif self.correct_levels and clip.comparisons and gold.unused_comparisons:
+            from raterfuse.fusion.comparisons.correct import correct_levels  # SciPy is slow to import
 
             gold = correct_levels(gold, clip.comparisons, clip.scale)
 
@@ -84,6 +82,10 @@ class Treated(Method):
     def needs_stimulus(self) -> bool:
         return self.method.needs_stimulus
 
+    @property
+    def source(self) -> str:
+        return self.method.source
+
     def fit(self, corpus: Corpus) -> TreatedFit:
         norms = {}
         if self.treatment.standardize == "corpus":
@@ -93,7 +95,7 @@ class Treated(Method):
         return TreatedFit(fit=fit, treatment=self.treatment, norms=norms)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class TreatedFit(Fit):
     fit: Fit
     treatment: Treatment
@@ -102,18 +104,31 @@ class TreatedFit(Fit):
     def fuse(self, clip: Ratings) -> Gold:
         return self.fuse_all({"clip": clip})["clip"]
 
-    def fuse_all(self, corpus: Corpus) -> dict[str, Gold]:
+    def fuse_all(self, corpus: Corpus) -> Golds:
         golds = self.fit.fuse_all({name: self.treatment.before(c, self.norms) for name, c in corpus.items()})
-        return {
-            name: self.treatment.after(corpus[name], gold)
+        return Golds(
+            (name, self.treatment.after(corpus[name], gold))
             for name, gold in counted(golds.items(), "Finishing", "clip")
-        }
+        )
+
+    def aligned(self, clip: Ratings) -> Ratings:
+        return self.fit.aligned(self.treatment.before(clip, self.norms))
 
     def filters(self) -> dict[str, tuple[Array, Array]]:
         return self.fit.filters()
 
     def curves(self) -> dict[str, tuple[float, ...]]:
         return self.fit.curves()
+
+    @property
+    def needs_stimulus(self) -> bool:
+        return self.fit.needs_stimulus
+
+    def _headline(self) -> str:
+        return self.fit._headline()
+
+    def _rows(self) -> Iterable[Mapping[str, object]]:
+        return self.fit._rows()
 
 
 def _norms(clips: Iterable[Ratings]) -> dict[str, Norm]:

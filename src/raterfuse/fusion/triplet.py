@@ -25,6 +25,8 @@ _MOST_TRIPLETS = 5_000_000  # of one clip: about 0.5 GB
 class Triplet(PerClip):
     """Embeds the raters' majority votes in one dimension, then any `Ratings.comparisons` on top of them."""
 
+    source = "Booth, Mundnich and Narayanan (2018). Fusing annotations with majority vote triplet embeddings."
+
     triplets: int = 100  # drawn for each distinct moment
     seed: int = 0
 
@@ -34,7 +36,7 @@ class Triplet(PerClip):
 
     def fuse(self, clip: Ratings) -> Gold:
         gold = self._voted(clip)
-        if clip.comparisons is None or not len(clip.comparisons.reference_s):
+        if clip.comparisons is None or not clip.comparisons.count:
             return gold
         from raterfuse.fusion.comparisons.correct import correct_levels
 
@@ -97,11 +99,11 @@ def _compared(clip: Ratings, gold: Gold, answers: Comparisons) -> Gold:
     shape = embed(gold, answers)
     low, high = clip.scale or (0.0, 1.0)
     note = (
-        f"The trace rests on {len(answers.reference_s)} comparisons alone, which cannot tell high from low: "
+        f"The trace rests on {answers.count} comparisons alone, which cannot tell high from low: "
         f"it may be upside down. It is stretched from {low:g} to {high:g}."
     )
     values = low + (high - low) * (shape - shape.min()) / (np.ptp(shape) or 1.0)
-    return replace(gold, values=values, anchor="comparisons", notes=(note,))
+    return replace(gold, values=values, unused_comparisons=False, notes=(note,))
 
 
 METHOD = Triplet

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from raterfuse.metrics import is_flat
 from raterfuse.ratings import Array, Ratings
-from raterfuse.timegrid import resample
+from raterfuse.timegrid import advance_rows, bridge, resample
 
 
 def rating_range(clips: Iterable[Ratings]) -> tuple[float, float]:
@@ -23,6 +23,27 @@ def rating_range(clips: Iterable[Ratings]) -> tuple[float, float]:
 def moves(values: Array) -> NDArray[np.bool_]:
     """For each row, whether it has two different values."""
     return np.array([not is_flat(trace[~np.isnan(trace)]) for trace in values])
+
+
+def extremes(values: Array) -> tuple[Array, Array]:
+    """The lowest and the highest rating at each sample, and NaN where there is none."""
+    return np.fmin.reduce(values), np.fmax.reduce(values)
+
+
+def advance_ratings(clip: Ratings, lags_s: Array) -> Array:
+    """Each rater moved earlier by their lag, gaps included, with their first and last rating held.
+
+    Where the gaps would cover a moment that was rated, its raters are read across their gaps.
+    """
+    rated, shifts = clip.rated, lags_s * clip.rate_hz
+    if rated.all():
+        return advance_rows(clip.values, shifts)
+    lowest, highest = extremes(clip.values)
+    # Raters who agree wherever they meet are one trace, and must not part at the edges of their gaps.
+    traces = clip.values if (lowest < highest).any() else [lowest] * len(rated)
+    moved = advance_rows(np.array([bridge(trace) for trace in traces]), shifts)
+    there = advance_rows(rated.astype(np.float64), shifts) >= 0.5
+    return np.where(np.where(there.any(axis=0), there, rated), moved, np.nan)
 
 
 def at_rate(clip: Ratings, rate_hz: float) -> Ratings:

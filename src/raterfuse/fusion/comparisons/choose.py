@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from raterfuse.errors import require
 from raterfuse.fusion.comparisons.answers import LAPSE
-from raterfuse.fusion.comparisons.correct import timed
-from raterfuse.fusion.comparisons.levels import TYPICAL, Levels
+from raterfuse.fusion.comparisons.correct import answers_within, on_time
+from raterfuse.fusion.comparisons.levels import TYPICAL, Judgements, Levels
 from raterfuse.ratings import Array, Comparisons, Gold
 
 MAX_COUNT = 10_000
@@ -24,10 +24,22 @@ _SIZE, _SOFTNESS = 0.3, 0.2
 def choose_comparisons(
     gold: Gold, count: int, *, excerpt_s: float = 2.0, answered: Comparisons | None = None, seed: int = 0
 ) -> Array:
-    """Up to `count` rows of start times (reference, one, other), the most useful first.
+    """The comparisons that are most worth asking about a clip.
 
-    The excerpts of a row do not overlap, and lie where `gold` has values. With `answered`, the new
-    questions build on what those answers have settled.
+    Args:
+        gold: The clip's gold standard so far.
+        count: How many questions to choose.
+        excerpt_s: How long each excerpt lasts.
+        answered: Earlier answers, on which the new questions then build.
+        seed: For drawing the candidates.
+
+    Returns:
+        Rows of three start times (reference, one, other), the most useful first. A row's excerpts do not
+        overlap, and lie where `gold` has values. A clip too short for three excerpts gives no rows.
+
+    Example:
+        >>> choose_comparisons(Gold(np.sin(np.arange(60) / 5), rate_hz=1.0), 10).shape
+        (10, 3)
     """
     require(0 <= count <= MAX_COUNT, f"count is {count}; give 0 to {MAX_COUNT} comparisons.")
     require(0.1 <= excerpt_s < np.inf, f"excerpt_s is {excerpt_s}; give 0.1 seconds or more.")
@@ -39,8 +51,9 @@ def choose_comparisons(
         return np.zeros((0, 3))
     starts_s = rng.permutation(starts_s)[:_MOST_EXCERPTS]
     judgements = None
-    if answered is not None and len(answered.reference_s):
-        levels, judgements, _ = timed(gold, answered)
+    if answered is not None and answered.count:
+        levels = Levels(on_time(gold, answered))
+        judgements = Judgements(levels, answers_within(gold, answered))
     means = levels.excerpts(starts_s, excerpt_s)
     expected, tents = means @ levels.trace, (means @ levels.tents).toarray()
     if judgements is None:

@@ -1,15 +1,17 @@
 """The levels of a trace, corrected by comparisons, or found from comparisons alone."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from raterfuse.errors import require
 from raterfuse.fusion.comparisons.levels import TYPICAL, Judgements, Levels, Solution
+from raterfuse.fusion.progress import counted
 from raterfuse.fusion.units import like
 from raterfuse.metrics import is_flat
 from raterfuse.ratings import Array, Comparisons, Gold
-from raterfuse.timegrid import advance
+from raterfuse.timegrid import advance, bridge
 
 MAX_COMPARISONS = 200_000  # of one clip
 # Sizes of error and softnesses of judge, in standard deviations of the trace. The last is a guessing judge.
@@ -28,60 +30,80 @@ _BLIND_STARTS = 24  # where there is no trace to start from
 _TEMPER = 3.0  # Laplace's evidence is rough, so hypotheses within a few nats of the best are averaged
 _LAGS_S = np.arange(-2.0, 6.1, 0.5)
 _LAG_PRIOR_S = 1.5
-_MEASURED_ANCHORS = ("stimulus", "calibration")
+_LAG_EVIDENCE = 3.0  # in nats: a lag must explain the answers 20 times better than none
 
 
-def correct_levels(gold: Gold, answers: Comparisons, scale: tuple[float, float] | None = None) -> Gold:
+def correct_levels(
+    gold: Gold, answers: Comparisons, scale: tuple[float, float] | None = None, *, retime: bool = True
+) -> Gold:
     """`gold` with the levels that `answers` make most probable, and its own mean and spread.
 
     The spread shrinks if need be to stay within `scale`: cutting the peaks off would undo the correction.
-    Unless the lag that all raters share has been measured, the answers set that too. A band is dropped.
+    A band keeps its width about the new values. With `retime`, the answers also set the lag that all raters
+    share, unless it has been measured or given.
     """
-    if not len(answers.reference_s) or is_flat(gold.values[~np.isnan(gold.values)]):
+    if not answers.count:
         return gold
-    levels, judgements, lag_s = timed(gold, answers)
-    shape = _posterior(levels, judgements)
+    if is_flat(gold.values[~np.isnan(gold.values)]):
+        note = (
+            "The comparisons were not used, since the ratings do not move; fusion=triplet needs no ratings."
+        )
+        return replace(gold, unused_comparisons=False, notes=(*gold.notes, note))
+    gold, within = on_time(gold, answers) if retime else gold, answers_within(gold, answers)
+    levels = Levels(gold)
+    shape = _posterior(levels, Judgements(levels, within))
     shape *= 1 if np.cov(shape, levels.trace)[0, 1] >= 0 else -1  # a mirror image gives the same answers
     values = np.where(np.isnan(gold.values), np.nan, like(shape, gold.values))
-    if scale is not None:
-        middle = np.clip(np.nanmean(values), *scale)
-        excess = max(
-            (np.nanmax(values) - middle) / (scale[1] - middle or np.inf),
-            (np.nanmin(values) - middle) / (scale[0] - middle or np.inf),
-        )
-        values = (middle + (values - middle) / max(excess, 1)).clip(*scale)
-    note = f"Levels were corrected with {judgements.rows.shape[1]} of {len(answers.reference_s)} comparisons"
-    note += (
-        f", which also moved the trace {abs(lag_s):g} s {'earlier' if lag_s > 0 else 'later'}."
-        if lag_s
-        else "."
+    low, high = scale or (-np.inf, np.inf)
+    middle = np.clip(np.nanmean(values), low, high)
+    excess = max(
+        (np.nanmax(values) - middle) / (high - middle or np.inf),
+        (np.nanmin(values) - middle) / (low - middle or np.inf),
     )
-    return replace(
-        gold,
-        values=values,
-        lower=None,
-        upper=None,
-        anchor=gold.anchor if gold.anchor in _MEASURED_ANCHORS else "comparisons",
-        notes=(*gold.notes, note),
+    values = (middle + (values - middle) / max(excess, 1)).clip(low, high)
+    lower, upper = (
+        None if edge is None else (values + (edge - gold.values)).clip(low, high)
+        for edge in (gold.lower, gold.upper)
     )
+    notes = (*gold.notes, "The levels were corrected with the comparisons.")
+    if outside := answers.count - within.count:
+        notes += (f"{outside} of {answers.count} comparisons lie outside the rated time, and were left out.",)
+    return replace(gold, values=values, lower=lower, upper=upper, unused_comparisons=False, notes=notes)
 
 
 def embed(clock: Gold, answers: Comparisons) -> Array:
     """A standardized trace on the samples of `clock`, from comparisons alone. Its sign is arbitrary."""
     levels = Levels(replace(clock, values=np.zeros(clock.samples)))
-    shape = _standard(_posterior(levels, Judgements(levels, _within(clock, answers))))
+    shape = _standard(_posterior(levels, Judgements(levels, answers_within(clock, answers))))
     return shape if np.mean(shape**3) >= 0 else -shape
 
 
-def timed(gold: Gold, answers: Comparisons) -> tuple[Levels, Judgements, float]:
-    """The trace on the stimulus's clock, the answers about it, and by how much it was late."""
-    levels, answers = Levels(gold), _within(gold, answers)
-    if gold.anchor in _MEASURED_ANCHORS:
-        return levels, Judgements(levels, answers), 0.0
-    costs = [Judgements(levels, answers, lag_s).solve(*TYPICAL).cost for lag_s in _LAGS_S]
-    lag_s = float(_LAGS_S[np.argmin(costs + (_LAGS_S / _LAG_PRIOR_S) ** 2 / 2)])
-    levels = Levels(replace(gold, values=advance(levels.trace, lag_s * gold.rate_hz)))
-    return levels, Judgements(levels, answers), lag_s
+def lag_behind(clips: Sequence[tuple[Gold, Comparisons]]) -> float:
+    """The seconds by which these traces trail the stimulus, or 0 if their answers do not clearly show it."""
+    costs = (_LAGS_S / _LAG_PRIOR_S) ** 2 / 2
+    for gold, answers in counted(clips, "Timing by comparisons", "clip"):
+        levels = Levels(gold)
+        if answers.count and levels.trace.any():
+            within = answers_within(gold, answers)
+            costs += [Judgements(levels, within, lag_s).solve(*TYPICAL).cost for lag_s in _LAGS_S]
+    clear = costs.min() < costs[_LAGS_S == 0][0] - _LAG_EVIDENCE
+    return float(_LAGS_S[costs.argmin()]) if clear else 0.0
+
+
+def on_time(gold: Gold, answers: Comparisons) -> Gold:
+    """`gold` moved to the stimulus's clock, where the answers know that clock better than it does."""
+    if gold.anchor not in (None, "panel") or not (lag_s := lag_behind([(gold, answers)])):
+        return gold
+    values, lower, upper = (
+        None
+        if trace is None
+        else np.where(np.isnan(trace), np.nan, advance(bridge(trace), lag_s * gold.rate_hz))
+        for trace in (gold.values, gold.lower, gold.upper)
+    )
+    assert values is not None
+    return replace(
+        gold, values=values, lower=lower, upper=upper, shift_s=gold.shift_s + lag_s, anchor="comparisons"
+    )
 
 
 def _posterior(levels: Levels, judgements: Judgements) -> Array:
@@ -103,15 +125,13 @@ def _standard(trace: Array) -> Array:
     return (trace - trace.mean()) / (trace.std() or 1.0)
 
 
-def _within(clock: Gold, answers: Comparisons) -> Comparisons:
+def answers_within(clock: Gold, answers: Comparisons) -> Comparisons:
     """The answers whose three excerpts all touch the clip. Ratings often stop a little before the medium."""
-    count, end_s = len(answers.reference_s), clock.start_s + clock.duration_s
+    count, end_s = answers.count, clock.start_s + clock.duration_s
     require(count <= MAX_COMPARISONS, f"A clip has {count} comparisons; the limit is {MAX_COMPARISONS}.")
-    times = np.stack([answers.reference_s, answers.nearer_s, answers.farther_s])
-    kept = ((times + answers.excerpt_s > clock.start_s) & (times < end_s)).all(axis=0)
+    kept = ((answers.starts_s + answers.lengths_s > clock.start_s) & (answers.starts_s < end_s)).all(axis=0)
     require(
         kept.any(),
         f"No comparison lies within its clip, {clock.start_s:g} to {end_s:g} s. Give their times in seconds.",
     )
-    reference_s, nearer_s, farther_s = times[:, kept]
-    return replace(answers, reference_s=reference_s, nearer_s=nearer_s, farther_s=farther_s)
+    return answers.only(kept)

@@ -43,9 +43,9 @@ class Levels:
         blocks.append(_VALUE_TENTS * _tents(self.trace - self.trace.min()))
         self.tents = sparse.hstack(blocks, format="csr")
 
-    def excerpts(self, starts_s: Array, excerpt_s: float) -> sparse.csr_array:
+    def excerpts(self, starts_s: Array, lengths_s: Array | float) -> sparse.csr_array:
         """The matrix that takes a trace to its mean over each excerpt."""
-        times = starts_s[:, None] + excerpt_s * (np.arange(_POINTS) + 0.5) / _POINTS
+        times = starts_s[:, None] + np.reshape(lengths_s, (-1, 1)) * (np.arange(_POINTS) + 0.5) / _POINTS
         middles = ((times - self.clock.start_s) * self.clock.rate_hz - 0.5).clip(0, self.clock.samples - 1)
         points = _tents(middles.ravel(), self.clock.samples)
         return (
@@ -57,9 +57,10 @@ class Judgements:
     """The answers of one clip, read `lag_s` later on the trace than on the stimulus."""
 
     def __init__(self, levels: Levels, answers: Comparisons, lag_s: float = 0.0) -> None:
-        times = np.stack([answers.reference_s, answers.nearer_s, answers.farther_s])
-        starts_s, self.rows = np.unique(times, return_inverse=True)
-        means = levels.excerpts(starts_s + lag_s, answers.excerpt_s)
+        asked = np.stack([answers.starts_s.ravel(), answers.lengths_s.ravel()])
+        (starts_s, lengths_s), which = np.unique(asked, axis=1, return_inverse=True)
+        self.rows = which.reshape(3, -1)  # each answer's reference, nearer and farther excerpt
+        means = levels.excerpts(starts_s + lag_s, lengths_s)
         self.base, self.tents = means @ levels.trace, means @ levels.tents
         self._across = self.tents.T.tocsr()
 

@@ -7,9 +7,6 @@ from raterfuse.fusion.smoothing import box
 from raterfuse.ratings import Array
 
 NORMAL_95 = 1.6448536269514722
-PRIOR_RATERS = 2.0  # the corpus's scatter counts as this many further raters at each moment
-WINDOW_S = 5.0  # over which the scatter of a moment is measured
-FURTHER_FREEDOM = 5.0  # what the corpus and the neighbouring moments add to a moment's degrees of freedom
 
 
 def scatter(presence: Array, errors: Array) -> tuple[Array, Array]:
@@ -21,13 +18,14 @@ def scatter(presence: Array, errors: Array) -> tuple[Array, Array]:
     return (presence * errors**2).sum(axis=0) * freedom.clip(0, 1), freedom
 
 
-def reach(moves: Moves, errors: Array, usual: float) -> Array:
+def half_width(moves: Moves, errors: Array, usual: float) -> Array:
     """Half the band's width: a t interval whose variance is drawn towards the `usual` one."""
+    constants = moves.constants
     squares, freedom = (
-        box(part, WINDOW_S * moves.rate_hz).clip(0) for part in scatter(moves.presence, errors)
+        box(part, constants.band_window_s * moves.rate_hz).clip(0) for part in scatter(moves.presence, errors)
     )
-    variance = (squares + PRIOR_RATERS * usual) / (freedom + PRIOR_RATERS)
-    return student_95(freedom + FURTHER_FREEDOM) * np.sqrt(variance / (freedom + 1))
+    variance = (squares + constants.band_prior_raters * usual) / (freedom + constants.band_prior_raters)
+    return student_95(freedom + constants.band_freedom) * np.sqrt(variance / (freedom + 1))
 
 
 def student_95(freedom: Array) -> Array:

@@ -9,8 +9,10 @@ import numpy as np
 
 from raterfuse.fusion.consensus import trust
 from raterfuse.fusion.consensus.moves import Moves, mean_where, plain_moves, ratio
-from raterfuse.fusion.consensus.raters import Rater
+from raterfuse.fusion.consensus.raters import Rater, column, signs
 from raterfuse.ratings import Array, Ratings
+
+NO_SAY = 1e-9  # the weight of a rater who counts only where nobody else does
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,17 +24,16 @@ class Blend:
     trace: Array  # the weighted mean of `even`
 
     @classmethod
-    def of(
-        cls, clip: Ratings, moves: Moves, raters: Sequence[Rater], spread: float, shared_s: float = 0.0
-    ) -> Blend:
-        """Align the raters, leaving them `shared_s` late."""
+    def of(cls, clip: Ratings, moves: Moves, raters: Sequence[Rater], spread: float) -> Blend:
+        """`spread` is the prior standard deviation of the raters' trust."""
+        constants = moves.constants
         factors = trust.evening(moves, column(raters, "size"))
-        even = moves.scaled(factors * signs(raters)).advanced(column(raters, "lag_s") - shared_s)
+        even = moves.scaled(factors * signs(raters)).advanced(column(raters, "lag_s"))
         thin, usual = even.thinned(), column(raters, "trust")
         active = trust.activity(thin)
-        sums = trust.moments(thin, trust.weight_of(usual) * active)
-        here = trust.within_clip(usual, np.arctanh(column(raters, "agreement")), spread, sums)
-        weights = trust.weight_of(here) * active
+        sums = trust.moments(thin, trust.weight_of(usual, constants) * active)
+        here = trust.within_clip(usual, np.arctanh(column(raters, "agreement")), spread, sums, constants)
+        weights = trust.weight_of(here, constants) * active
         weights = ratio(weights, weights.sum())
         if not even.complete:
             even = even.joined(weights, plain_moves(clip.values))
@@ -56,9 +57,18 @@ class Blend:
         return means - signs(raters) * mean_where(self.unevened, self.even.presence)
 
 
-def column(raters: Sequence[Rater], name: str) -> Array:
-    return np.array([getattr(rater, name) for rater in raters], dtype=np.float64)
+def level_offsets(clip: Ratings, blend: Blend, raters: Sequence[Rater], level: float) -> Array:
+    """How far above the corpus's `level` each rater puts this clip, once their bias is taken out."""
+    return signs(raters) * (blend.levels(clip, raters) - column(raters, "bias") - level)
 
 
-def signs(raters: Sequence[Rater]) -> Array:
-    return 1 - 2 * column(raters, "inverted")
+def clip_level(clip: Ratings, raters: Sequence[Rater], offsets: Array) -> float:
+    """The clip's level: a weighted mean of the raters' offsets. Flat raters count too."""
+    weights = column(raters, "level_weight").clip(NO_SAY) * clip.rated.sum(axis=1)
+    return float(ratio(weights @ offsets, weights.sum()))
+
+
+def errors(blend: Blend, raters: Sequence[Rater], offsets: Array, trace: Array) -> Array:
+    """(raters, samples): how far each aligned rater is from `trace`. An inverted rater's bias is no error."""
+    bias = np.where(signs(raters) > 0, column(raters, "bias"), 0.0)
+    return blend.unevened + (offsets + bias)[:, None] - trace

@@ -2,95 +2,161 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from raterfuse.fusion.consensus import band, trust
-from raterfuse.fusion.consensus.blend import Blend, column, signs
+from raterfuse.fusion.consensus import band, shared_lag, trust
+from raterfuse.fusion.consensus.blend import Blend, clip_level, errors, level_offsets
+from raterfuse.fusion.consensus.constants import Constants
 from raterfuse.fusion.consensus.denoise import Denoiser
-from raterfuse.fusion.consensus.moves import Moves, ratio
-from raterfuse.fusion.consensus.raters import Rater
+from raterfuse.fusion.consensus.moves import Moves
+from raterfuse.fusion.consensus.raters import Rater, column
 from raterfuse.fusion.method import Fit, gold_of
-from raterfuse.ratings import Array, Gold, Ratings
+from raterfuse.fusion.units import advance_ratings, extremes
+from raterfuse.messages import plural
+from raterfuse.ratings import Array, Gold, Ratings, shift_note
 from raterfuse.timegrid import advance
 
+_SHOWN = ("lag_s", "lag_error_s", "gain", "bias", "noise", "agreement", "weight", "inverted")
 
-@dataclass(frozen=True, kw_only=True)
+
+@dataclass(frozen=True, repr=False, kw_only=True)
 class ConsensusFit(Fit):
     raters: dict[str, Rater]
-    anchor: str  # "panel", "stimulus" or "calibration"
-    shared_lag_s: float  # by how much the panel as a whole trails the gold standard
+    anchor: str  # where `shared_lag_s` came from, as in `Gold.anchor`
+    shared_lag_s: float  # by how much the average rater trails the gold standard
     level: float  # the mean level of the clips
     used: tuple[float, float]  # the lowest and the highest rating
     stretch: float  # restores the size of moves that filtering took
     spread: float  # the prior standard deviation of the raters' trust
     scatter: float | None  # the usual variance of raters about the gold standard; None if none had company
     denoiser: Denoiser
+    constants: Constants
+    correct_levels: bool = False
     notes: tuple[str, ...] = ()
 
+    @property
+    def shift_note(self) -> str:
+        """`shared_lag_s` and its source in a sentence."""
+        return shift_note(self.shared_lag_s, self.anchor)
+
+    def with_shared_lag(self, lag_s: float, anchor: str) -> ConsensusFit:
+        extra_s = lag_s - self.shared_lag_s
+        raters = {name: replace(rater, lag_s=rater.lag_s + extra_s) for name, rater in self.raters.items()}
+        return replace(self, raters=raters, shared_lag_s=lag_s, anchor=anchor)
+
+    def aligned(self, clip: Ratings) -> Ratings:
+        raters = self._raters_in(clip, Moves.of(clip, self.constants))
+        return replace(clip, values=self._aligned(clip, raters))
+
     def fuse(self, clip: Ratings) -> Gold:
-        moves = Moves.of(clip)
-        raters = self._raters_of(clip, moves)
-        # Blended on the panel's clock, where the filter was learned, and only then moved to the stimulus's.
-        blend = Blend.of(clip, moves, raters, self.spread, self.shared_lag_s)
+        moves = Moves.of(clip, self.constants)
+        raters = self._raters_in(clip, moves)
+        # Blended on the average rater's clock, where the filter was learned, and only then shifted.
+        blend = Blend.of(clip, moves, raters, self.spread)
         offsets = level_offsets(clip, blend, raters, self.level)
-        level = clip_level(clip, raters, offsets)
-        trace = level + self.stretch * self.denoiser.apply(blend)
-        shift = self.shared_lag_s * clip.rate_hz
-        # Without a stated scale, the result still stays within the ratings that anyone gave.
-        ends = clip.scale or (
-            np.nanmin(clip.values, initial=self.used[0]),
-            np.nanmax(clip.values, initial=self.used[1]),
+        trace = clip_level(clip, raters, offsets) + self.stretch * self.denoiser.apply(blend)
+        shift = self._shift_s(clip) * clip.rate_hz
+        values = (self.level + advance(trace, shift)).clip(*extremes(self._aligned(clip, raters)))
+        values[~clip.rated.any(axis=0)] = np.nan
+
+        lower = upper = None
+        if self.scatter is not None:
+            half = advance(
+                band.half_width(blend.even, errors(blend, raters, offsets, trace), self.scatter), shift
+            )
+            lower, upper = (values - half).clip(*self._ends(clip)), (values + half).clip(*self._ends(clip))
+        present = [name for name, rated in zip(clip.raters, clip.rated.any(axis=1), strict=True) if rated]
+        turned = {name for name, rater in zip(clip.raters, raters, strict=True) if rater.inverted}
+        flat = {name for name, variance in zip(clip.raters, moves.variance, strict=True) if variance == 0}
+        inverted = tuple(name for name in present if name in turned)
+        left_out = tuple(name for name in present if name in flat) if moves.variance.any() else ()
+        notes = (
+            *self.notes,
+            *(f"Rater {name!r} moves against the others, and was turned over." for name in inverted),
+            *(
+                f"Rater {name!r} never moves, and has no part in the shape of the result."
+                for name in left_out
+            ),
+            *(
+                f"Rater {name!r} was not in the fitted panel, and counts as an average rater."
+                for name in present
+                if name not in self.raters
+            ),
         )
-        values = np.where(clip.rated.any(axis=0), self.level + advance(trace, shift), np.nan).clip(*ends)
-        details = {"anchor": self.anchor, "notes": (*self.notes, *self._remarks(clip, moves))}
-        if self.scatter is None:
-            return gold_of(clip, values, **details)
-        reach = advance(band.reach(blend.even, errors(blend, raters, offsets, trace), self.scatter), shift)
-        lower, upper = ((values + side * reach).clip(*ends) for side in (-1, 1))
-        return gold_of(clip, values, lower=lower, upper=upper, **details)
+        gold = gold_of(
+            clip,
+            values,
+            lower=lower,
+            upper=upper,
+            shift_s=self._shift_s(clip),
+            anchor=self.anchor,
+            inverted=inverted,
+            left_out=left_out,
+            notes=notes,
+        )
+        if not (self.correct_levels and clip.comparisons):
+            return gold
+        from raterfuse.fusion.comparisons.correct import correct_levels  # SciPy is slow to import
+
+        return correct_levels(gold, clip.comparisons, self._ends(clip), retime=False)
 
     def filters(self) -> dict[str, tuple[Array, Array]]:
         return {name: (np.array([r.lag_s]), np.array([r.gain])) for name, r in self.raters.items()}
 
-    def _raters_of(self, clip: Ratings, moves: Moves) -> list[Rater]:
-        """A rater whom the fit does not know counts as an average one."""
+    def _shift_s(self, clip: Ratings) -> float:
+        if self.anchor != "panel":
+            return self.shared_lag_s
+        return min(self.shared_lag_s, shared_lag.longest_estimate_s(clip.duration_s, self.constants))
+
+    def _ends(self, clip: Ratings) -> tuple[float, float]:
+        """The scale, or without one the lowest and the highest rating that anyone gave."""
+        low, high = self.used
+        return clip.scale or (np.nanmin(clip.values, initial=low), np.nanmax(clip.values, initial=high))
+
+    def _raters_in(self, clip: Ratings, moves: Moves) -> list[Rater]:
+        """The clip's raters as they are treated in it, with their lags behind the average rater.
+
+        What holds for a rater over the corpus gives way where this clip shows otherwise.
+        """
+        raters = self._known_or_average(clip, moves)
+        lowest, highest = extremes(clip.values)
+        if not (lowest < highest).any():
+            # Nobody is later than anybody here. Nor is anyone upside down, unless all of them are.
+            turned = all(r.inverted for r, rated in zip(raters, clip.rated, strict=True) if rated.any())
+            bias = float(column(raters, "bias")[clip.rated.any(axis=1)].mean()) if clip.rated.any() else 0.0
+            return [replace(rater, lag_s=0.0, inverted=turned, bias=bias) for rater in raters]
+        longest_s = self.constants.lag_share_of_clip * clip.duration_s
+        lags_s = (column(raters, "lag_s") - self.shared_lag_s).clip(-longest_s, longest_s)
+        return [
+            # An inverted rater who holds still may be idle, and turning them over would invent a level.
+            replace(rater, lag_s=lag_s, inverted=False, level_weight=0.0)
+            if rater.inverted and variance == 0
+            else replace(rater, lag_s=lag_s)
+            for rater, lag_s, variance in zip(raters, lags_s.tolist(), moves.variance, strict=True)
+        ]
+
+    def _known_or_average(self, clip: Ratings, moves: Moves) -> list[Rater]:
         if self.raters.keys() >= set(clip.raters):
             return [self.raters[name] for name in clip.raters]
         z = float(column(list(self.raters.values()), "trust").mean())
         return [
             self.raters.get(name) or Rater(lag_s=self.shared_lag_s, size=size, trust=z, agreement=np.tanh(z))
-            for name, size in zip(clip.raters, trust.size_of(trust.sizes(moves)), strict=True)
+            for name, size in zip(clip.raters, trust.size_of(trust.sizes(moves), self.constants), strict=True)
         ]
 
-    def _remarks(self, clip: Ratings, moves: Moves) -> list[str]:
-        remarks = []
-        for name, rated, variance in zip(clip.raters, clip.rated, moves.variance, strict=True):
-            if not rated.any():
-                continue
-            if name not in self.raters:
-                remarks.append(f"Rater {name!r} was not in the fitted panel, and counts as an average rater.")
-            elif self.raters[name].inverted:
-                remarks.append(f"Rater {name!r} moves against the others, and was turned over.")
-            if variance == 0 and moves.variance.any():
-                remarks.append(f"Rater {name!r} never moves, and has no part in the shape of the result.")
-        return remarks
+    def _aligned(self, clip: Ratings, raters: Sequence[Rater]) -> Array:
+        values = advance_ratings(clip, column(raters, "lag_s") + self._shift_s(clip))
+        for row, rater in enumerate(raters):
+            if rater.inverted:
+                values[row] = (2 * self.level + rater.bias - values[row]).clip(*self._ends(clip))
+        return values
 
+    def _headline(self) -> str:
+        return f"Consensus of {plural(len(self.raters), 'rater')}. {self.shift_note}"
 
-def level_offsets(clip: Ratings, blend: Blend, raters: Sequence[Rater], level: float) -> Array:
-    """How far above the corpus's `level` each rater puts this clip, once their bias is taken out."""
-    return signs(raters) * (blend.levels(clip, raters) - column(raters, "bias") - level)
-
-
-def clip_level(clip: Ratings, raters: Sequence[Rater], offsets: Array) -> float:
-    """The clip's level: a weighted mean of the raters' offsets. Flat raters count too."""
-    weights = column(raters, "level_weight") * clip.rated.sum(axis=1)
-    return float(ratio(weights @ offsets, weights.sum()))
-
-
-def errors(blend: Blend, raters: Sequence[Rater], offsets: Array, trace: Array) -> Array:
-    """(raters, samples): how far each aligned rater is from `trace`. An inverted rater's bias is no error."""
-    bias = column(raters, "bias") * (signs(raters) > 0)
-    return blend.unevened + (offsets + bias)[:, None] - trace
+    def _rows(self) -> Iterable[Mapping[str, object]]:
+        for name, rater in self.raters.items():
+            yield {"rater": name} | {field: getattr(rater, field) for field in _SHOWN}

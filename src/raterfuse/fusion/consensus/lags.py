@@ -5,20 +5,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from raterfuse.fusion.consensus.constants import Constants
 from raterfuse.fusion.consensus.moves import Moves, dot, ratio
 from raterfuse.ratings import Array
 
 REACH_S = 8.0
 GRID_S = np.linspace(-REACH_S, REACH_S, 321)
-BLUR_S = 2.5  # wider than for agreement: a jittery hand hides its timing in sharper slopes
-FINE_BLUR_S = 0.5  # for a stimulus so quick that the wide blur wipes it out,
-FINE_ADVANTAGE = 4.0  # which shows in lags that are this many times more precise
-PRIOR_S = 1.0  # the scale of a Student's t prior, with 3 degrees of freedom, on a lag behind the panel
-TIMING_S = 4.0  # seconds of ratings that are worth one independent observation of timing
-BLOCK_S = 6.0  # slips of timing that are further apart than this count as independent
-SHORT_S = 60.0  # a recording this short shows only half of the variance of its slips
-USUAL_SPREAD_S = 0.4  # the median of a log-normal prior on the standard deviation of a panel's lags
-_SPREADS = np.linspace(-3, 3, 25)  # in standard deviations of that prior, each a factor of e
+_SPREADS = np.linspace(-3, 3, 25)  # the log of each spread of lags that is tried, over the usual spread
 
 
 def lagged_products(late: Array, early: Array, rate_hz: float) -> Array:
@@ -38,13 +31,13 @@ def timing(unshifted: Moves, aligned: Moves, weights: Array) -> Array:
     return np.column_stack([lagged_products(own, rest, aligned.rate_hz), *sums])
 
 
-def likeliest(sums: Array) -> Array:
+def likeliest(sums: Array, constants: Constants) -> Array:
     """The mode of each rater's posterior lag behind the others, from their `timing`."""
     products, (own, rest, seconds) = sums[:, :-3], sums[:, -3:].T[:, :, None]
     r = ratio(products, np.sqrt(own) * np.sqrt(rest)).clip(0, 1)
     # The 0.98 keeps noiseless raters from an infinite likelihood.
-    fit = -0.5 * seconds / TIMING_S * np.log1p(-((0.98 * r) ** 2))
-    return GRID_S[np.argmax(fit - 2 * np.log1p((GRID_S / PRIOR_S) ** 2 / 3), axis=1)]
+    fit = -0.5 * seconds / constants.timing_s * np.log1p(-((0.98 * r) ** 2))
+    return GRID_S[np.argmax(fit - 2 * np.log1p((GRID_S / constants.lag_prior_s) ** 2 / 3), axis=1)]
 
 
 def slips(aligned: Moves, weights: Array) -> Array:
@@ -55,7 +48,7 @@ def slips(aligned: Moves, weights: Array) -> Array:
     unexplained = own - ratio(dot(own, rest), dot(rest, rest))[:, None] * rest
     pull = (unexplained[:, 1:] + unexplained[:, :-1]) / 2 * rest_bend
     # Sums over every window of a block's length: the Newey-West estimate for correlated terms.
-    block = max(1, round(BLOCK_S * aligned.rate_hz))
+    block = max(1, round(aligned.constants.block_s * aligned.rate_hz))
     padded = np.zeros((len(pull), pull.shape[1] + 2 * block))
     padded[:, block:-block] = pull
     running = padded.cumsum(axis=1)
@@ -65,20 +58,20 @@ def slips(aligned: Moves, weights: Array) -> Array:
     )
 
 
-def error_s(sums: Array) -> Array:
+def error_s(sums: Array, constants: Constants) -> Array:
     """The standard error of each rater's lag, from their `slips`. It is infinite where there is no peak."""
     sharpness, variance, seconds = sums.T
-    return ratio(np.sqrt(variance * (1 + ratio(SHORT_S, seconds))), sharpness, np.inf)
+    return ratio(np.sqrt(variance * (1 + ratio(constants.short_s, seconds))), sharpness, np.inf)
 
 
-def credible(lags_s: Array, errors_s: Array) -> tuple[Array, Array]:
+def credible(lags_s: Array, errors_s: Array, constants: Constants) -> tuple[Array, Array]:
     """The posterior mean and standard deviation of each lag, with the panel's own spread as the prior."""
     timed = errors_s < 1e3 * REACH_S
     mean, variance_left = np.zeros((2, len(lags_s)))
     if timed.sum() < 2:
         return mean, variance_left
     error = errors_s[timed] ** 2
-    between = (USUAL_SPREAD_S * np.exp(_SPREADS[:, None])) ** 2
+    between = (constants.usual_spread_s * np.exp(_SPREADS[:, None])) ** 2
     precision = 1 / (between + error)
     total = precision.sum(axis=1, keepdims=True)
     apart = lags_s[timed] - precision @ lags_s[timed, None] / total

@@ -8,14 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from raterfuse.fusion.consensus.constants import Constants
 from raterfuse.fusion.mean import weighted_mean
 from raterfuse.fusion.smoothing import box
 from raterfuse.ratings import Array, Sampled
-from raterfuse.timegrid import advance, bridge
+from raterfuse.timegrid import advance_rows, bridge
 
-STUDY_HZ = 2.0  # hands are slow: raters are compared at about this rate, however fast they were logged
-SLOPE_S = 1.0  # slopes are taken after a Gaussian blur of this standard deviation
-FADE_S = 3.0  # a rater fades out and in over this long around a gap, so a dropped sample costs nothing
 ABSENT = 1e-9  # the presence of a rater in a gap: their bridged trace counts only if nobody else is there
 
 
@@ -26,23 +24,25 @@ class Moves:
     values: Array  # gaps are bridged; a rater who never moves is all zeros
     presence: Array  # from 0 to 1
     rate_hz: float
-    blur_s: float = SLOPE_S
+    blur_s: float  # slopes are taken after a Gaussian blur of this standard deviation
+    constants: Constants
 
     @classmethod
-    def of(cls, clip: Sampled) -> Moves:
+    def of(cls, clip: Sampled, constants: Constants) -> Moves:
         rated = ~np.isnan(clip.values)
         values, presence = clip.values.copy(), np.ones(rated.shape)
         for row in np.flatnonzero(~rated.all(axis=1)):
             values[row] = np.nan_to_num(bridge(values[row]))
-            presence[row] = box(rated[row].astype(np.float64), FADE_S * clip.rate_hz)
+            presence[row] = box(rated[row].astype(np.float64), constants.fade_s * clip.rate_hz)
         flat = np.ptp(values, axis=1) <= 1e-12 * np.abs(values).max(axis=1)
-        return cls(np.where(flat[:, None], 0.0, centred(values, presence)), presence, clip.rate_hz)
+        values = np.where(flat[:, None], 0.0, centred(values, presence))
+        return cls(values, presence, clip.rate_hz, constants.slope_blur_s, constants)
 
     @property
     def samples(self) -> int:
         return self.values.shape[1]
 
-    @property
+    @cached_property
     def complete(self) -> bool:
         return bool(self.presence.min() == 1)
 
@@ -68,12 +68,12 @@ class Moves:
         if not lags_s.any():
             return self
         shifts = lags_s * self.rate_hz
-        presence = self.presence if self.complete else _advance_rows(self.presence, shifts)
-        return replace(self, values=centred(_advance_rows(self.values, shifts), presence), presence=presence)
+        presence = self.presence if self.complete else advance_rows(self.presence, shifts)
+        return replace(self, values=centred(advance_rows(self.values, shifts), presence), presence=presence)
 
     def thinned(self) -> Moves:
-        """At no more than twice `STUDY_HZ`, by means over blocks of samples."""
-        block = int(self.rate_hz / STUDY_HZ)
+        """At no more than twice `Constants.compare_hz`, by means over blocks of samples."""
+        block = int(self.rate_hz / self.constants.compare_hz)
         if block < 2:
             return self
         starts = np.arange(0, self.samples, block)
@@ -133,10 +133,6 @@ def mean_where(values: Array, presence: Array) -> Array:
 
 def centred(values: Array, presence: Array) -> Array:
     return values - mean_where(values, presence)[..., None]
-
-
-def _advance_rows(values: Array, shifts: Array) -> Array:
-    return np.array([advance(row, shift) for row, shift in zip(values, shifts, strict=True)])
 
 
 def _blur(values: Array, width: float) -> Array:

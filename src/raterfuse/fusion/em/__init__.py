@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,8 +17,9 @@ from raterfuse.fusion.progress import counted
 from raterfuse.fusion.selective import Selective
 from raterfuse.fusion.smoothing import savgol_pieces
 from raterfuse.fusion.units import at_rate, back_on, rating_range
+from raterfuse.messages import plural
 from raterfuse.metrics import is_flat
-from raterfuse.ratings import Array, Corpus, Gold, Ratings
+from raterfuse.ratings import Array, Corpus, Gold, Golds, Ratings
 from raterfuse.threads import one_thread
 from raterfuse.timegrid import bridge
 
@@ -29,27 +30,51 @@ _SAVGOL_SAMPLES = 5
 
 @dataclass(frozen=True, kw_only=True)
 class EM(Method):
-    """Pools what it learns about each rater over the clips. docs/methods.md gives the steps.
+    """The stress paper's method: rater n gives ``sum_k d_n[k] gold[t + k] + b_n`` plus noise.
 
-    >>> clip = Ratings([[1, 2, 4, 4, 3, 2], [1, 1, 2, 4, 4, 3]], rate_hz=1.0, scale=(1, 5))
-    >>> EM(w_d=1, w_a=0).fit({"clip": clip}).fuse(clip).values.shape
-    (6,)
+    The filters `d`, the biases `b` and the noise are pooled over the clips, and fitted in turns with the
+    gold standard (Nirjhar and Chaspari, Eqs. 5 to 10). docs/methods.md gives the steps.
+
+    Args:
+        distribution: Of the noise.
+        initialization: The trace that the first round starts from.
+        w_d: Seconds by which a rater may trail the gold standard.
+        w_a: Seconds by which a rater may run ahead of it.
+        max_rate_hz: Faster ratings are fitted at this rate, and the result is put back on their clock.
+        max_iter: The most rounds.
+        tol: Stop once a round moves the loss of an average rating by less.
+        savgol: Smooth after each E-step, as the authors' code does.
+        clamp: Then keep within the scale, likewise.
+        weighted: Weight raters by 1 / sigma^2. None: only under skew-normal noise.
+        shape: One fixed skew-normal shape for all raters. None: fit each rater's.
+
+    Example:
+        >>> clip = Ratings([[1, 2, 4, 4, 3, 2], [1, 1, 2, 4, 4, 3]], rate_hz=1.0, scale=(1, 5))
+        >>> EM(w_d=1, w_a=0).fit({"clip": clip}).fuse(clip).values.shape
+        (6,)
     """
+
+    source = (
+        "Nirjhar and Chaspari. Modeling gold standard moment-to-moment ratings of perception of stress "
+        "from audio recordings."
+    )
 
     distribution: Literal["gaussian", "skew_normal"] = "gaussian"
     initialization: Literal["mean", "selective"] = "mean"
-    w_d: float = 6.0  # seconds by which a rater may trail the gold standard
-    w_a: float = 2.0  # seconds by which a rater may run ahead of it
+    w_d: float = 6.0
+    w_a: float = 2.0
+    max_rate_hz: float = 1.0  # the paper's; at higher rates the filters undo each other and amplify noise
     max_iter: int = 50
-    tol: float = 5e-4  # stop once a round moves the loss of an average rating by less
-    savgol: bool = True  # smooth after each E-step, as the authors' code does
-    clamp: bool = True  # then keep within the scale, likewise
-    weighted: bool | None = None  # weight raters by 1 / sigma^2; None: only under skew_normal
-    shape: float | None = None  # under skew_normal, one fixed shape for all; None: fit each rater's
+    tol: float = 5e-4
+    savgol: bool = True
+    clamp: bool = True
+    weighted: bool | None = None
+    shape: float | None = None
 
     def validate(self) -> None:
         for name in ("w_d", "w_a", "tol"):
             require(getattr(self, name) >= 0, f"{name} is {getattr(self, name)}; give 0 or more.")
+        require(self.max_rate_hz > 0, f"max_rate_hz is {self.max_rate_hz}; give a positive rate.")
         require(self.max_iter >= 1, f"max_iter is {self.max_iter}; give 1 or more.")
         require(abs(self.shape or 0) <= 1000, f"shape is {self.shape}; give a value from -1000 to 1000.")
 
@@ -57,7 +82,7 @@ class EM(Method):
     def fit(self, corpus: Corpus) -> EMFit:
         clips = [clip for clip in corpus.values() if clip.rated.any()]
         require(clips, "No clip has a rating, so there is nothing to fit.")
-        rate_hz, span = min(clip.rate_hz for clip in clips), rating_range(clips)
+        rate_hz, span = min(self.max_rate_hz, *(clip.rate_hz for clip in clips)), rating_range(clips)
         active = {
             name for clip in clips for name, row in zip(clip.raters, clip.rated, strict=True) if row.any()
         }
@@ -102,7 +127,7 @@ class EM(Method):
         require(
             taps <= MAX_TAPS and taps * longest_s * rate_hz <= MAX_CELLS,
             f"em would need {taps} taps on a clip of {longest_s:g} s at {rate_hz:g} Hz, which is past its "
-            "limit. Lower the rate (data.rate_hz), or shorten w_d and w_a.",
+            "limit. Lower max_rate_hz, or shorten w_d and w_a.",
         )
         units, starts = [], []
         for clip in clips:
@@ -122,7 +147,7 @@ class EM(Method):
         return int(self.w_d * rate_hz + 0.5), int(self.w_a * rate_hz + 0.5)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class EMFit(Fit):
     settings: EM
     raters: dict[str, RaterFilter]
@@ -135,10 +160,10 @@ class EMFit(Fit):
         return self.fuse_all({"": clip})[""]
 
     @one_thread()
-    def fuse_all(self, corpus: Corpus) -> dict[str, Gold]:
+    def fuse_all(self, corpus: Corpus) -> Golds:
         """One E-step with the fitted raters."""
         if not corpus:
-            return {}
+            return Golds()
         joined = self.settings.join(list(corpus.values()), self.rate_hz, self.span, len(self.raters))
         typical = RaterFilter.typical(self.raters.values())
         raters = [self.raters.get(track.rater, typical) for track in joined.tracks]
@@ -146,7 +171,9 @@ class EMFit(Fit):
             self.settings.noise().expect(joined, joined.start, raters, final=True) if raters else joined.start
         )
         traces = joined.split(self.settings.smooth(joined, gold))
-        return {name: self._gold(corpus[name], trace) for name, trace in zip(corpus, traces, strict=True)}
+        return Golds(
+            (name, self._gold(corpus[name], trace)) for name, trace in zip(corpus, traces, strict=True)
+        )
 
     def filters(self) -> dict[str, tuple[Array, Array]]:
         lags = self.settings.lags(self.rate_hz)[::-1]
@@ -162,7 +189,20 @@ class EMFit(Fit):
             # A new clip may go beyond the training ratings, whose range is no bound.
             values = values.clip(np.nanmin(clip.values, initial=low), np.nanmax(clip.values, initial=high))
         notes = notes_on(clip, self.raters, self.rate_hz)
+        if not self.converged:
+            notes += (
+                f"em had not settled after {plural(len(self.losses), 'round')}; fusion.max_iter allows more.",
+            )
         return gold_of(clip, back_on(clip, values, self.rate_hz), notes=notes)
+
+    def _headline(self) -> str:
+        end = "settled" if self.converged else "not settled"
+        rounds = plural(len(self.losses), "round")
+        return f"EM of {plural(len(self.raters), 'rater')} at {self.rate_hz:g} Hz, {end} after {rounds}"
+
+    def _rows(self) -> Iterable[Mapping[str, object]]:
+        for row, rater in zip(super()._rows(), self.raters.values(), strict=True):
+            yield {**row, "bias": rater.bias, "sigma": rater.sigma, "shape": rater.shape}
 
 
 def has_settled(losses: Sequence[float], tol: float) -> bool:
@@ -182,7 +222,7 @@ def notes_on(clip: Ratings, known: Container[str], rate_hz: float) -> tuple[str,
         if name not in known and row.any()
     ]
     if clip.rate_hz != rate_hz:
-        notes.append(f"The clip was fused at {rate_hz:g} Hz, the rate of the fitted filters.")
+        notes.append(f"Fused at {rate_hz:g} Hz, the rate of the filters, and put back on the ratings' clock.")
     return tuple(notes)
 
 

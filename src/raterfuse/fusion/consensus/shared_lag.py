@@ -1,65 +1,65 @@
-"""The lag that all raters share. Ratings cannot show it, so it is measured outside them, or guessed."""
+"""The lag that all raters share. Ratings cannot show it, so it is measured outside them, or estimated."""
 
 from collections.abc import Iterable, Mapping
 from functools import reduce
 
 import numpy as np
 
+from raterfuse.fusion.consensus.constants import Constants
 from raterfuse.fusion.consensus.lags import GRID_S, lagged_products
 from raterfuse.fusion.consensus.moves import Moves, dot, ratio
 from raterfuse.ratings import Array, Ratings, Signal
 from raterfuse.timegrid import onto
 
-REACTION_S = 0.75  # the most by which the quicker raters are taken to trail the stimulus
-REACTION_PER_SPREAD = 1.5
-UNSEEN_SPREAD_S = 0.12  # lags too uncertain to show a spread are taken to hide up to this much
-LONGEST_GUESS_S = 2.5
-GUESS_STEP_S = 0.5  # the guess is no finer than this, and a shift by part of a sample blurs quick moves
-OF_A_CLIP = 1 / 30  # a shift drops the start of each clip, and a guess may not drop more than this
-EARLIEST_S = -2.0  # raters may foresee a little, and clocks may be a little off
-FALSE_ALARMS = 0.01  # how often unrelated features may pass for related ones
-FOLLOWED = 0.5  # the correlation with a calibration trace below which a rater's lag there means nothing
-
-_SEARCHED = GRID_S >= EARLIEST_S
+_SEARCHED = GRID_S >= -2.0  # raters may foresee a little, and clocks may be a little off
 
 
-def from_panel(lags_s: Array, errors_s: Array, weights: Array, clip_s: float) -> float:
-    """A guess from how much the raters' lags differ: the slower a task, the more they do.
+def from_panel(lags_s: Array, errors_s: Array, weights: Array, constants: Constants) -> float:
+    """An estimate from how much the raters' lags differ: the slower a task, the more they do.
 
-    The quicker raters are one standard deviation ahead of the panel, and late themselves. Raters who
-    are in step are not moved at all.
+    It is kept small, since two panels that rate the same clips must end up on the same clock. Raters
+    who are in step are not moved at all.
     """
     shares = ratio(weights, weights.sum())
     variance = ratio(shares @ (lags_s - shares @ lags_s) ** 2, 1 - shares @ shares)
-    spread = float(np.sqrt(variance + min(float(shares @ errors_s**2), UNSEEN_SPREAD_S**2)))
-    guess_s = min(spread + min(REACTION_PER_SPREAD * spread, REACTION_S), LONGEST_GUESS_S)
-    return GUESS_STEP_S * min(round(guess_s / GUESS_STEP_S), OF_A_CLIP * clip_s // GUESS_STEP_S)
+    spread = float(np.sqrt(variance + min(float(shares @ errors_s**2), constants.unseen_spread_s**2)))
+    shift_s = min(constants.shift_per_spread * spread, constants.longest_shift_s)
+    return constants.shift_step_s * round(shift_s / constants.shift_step_s)
 
 
-def from_stimulus(clips: Iterable[tuple[Ratings, Array]]) -> float | None:
+def longest_estimate_s(clip_s: float, constants: Constants) -> float:
+    """The most by which a clip of this length is moved on an estimate alone."""
+    return constants.shift_step_s * (constants.shift_share_of_clip * clip_s // constants.shift_step_s)
+
+
+def from_stimulus(clips: Iterable[tuple[Ratings, Array]], constants: Constants) -> float | None:
     """The lag of each clip's fused trace behind its features, or None if no feature clearly shows one."""
-    r, evidence = _correlation(reduce(np.add, (_against(clip, trace[None]) for clip, trace in clips)))
+    r, evidence = _correlation(
+        reduce(np.add, (_against(clip, trace[None], constants) for clip, trace in clips))
+    )
     z = np.arctanh(0.98 * r) * np.sqrt(evidence)[:, None]
     # A tail bound over every feature and the few independent lags in the range.
-    clear = np.abs(z).max(axis=1) ** 2 > 2 * np.log(3 * len(z) / FALSE_ALARMS)
+    clear = np.abs(z).max(axis=1) ** 2 > 2 * np.log(3 * len(z) / constants.false_alarms)
     return _peak((z[clear] ** 2).sum(axis=0))
 
 
-def from_calibration(clip: Ratings, lags_s: Mapping[str, float]) -> float | None:
+def from_calibration(clip: Ratings, lags_s: Mapping[str, float], constants: Constants) -> float | None:
     """What `lags_s` lack to be the raters' lags behind a known trace, or None if nobody followed it."""
     shortfalls = []
     for name, trace in zip(clip.raters, clip.values, strict=True):
-        curve = np.abs(_correlation(_against(clip, trace[None]))[0][0])
-        if name in lags_s and curve.max() > FOLLOWED and (lag_s := _peak(curve)) is not None:
+        curve = np.abs(_correlation(_against(clip, trace[None], constants))[0][0])
+        if name in lags_s and curve.max() > constants.followed_r and (lag_s := _peak(curve)) is not None:
             shortfalls.append(lag_s - lags_s[name])
     return float(np.median(shortfalls)) if shortfalls else None
 
 
-def _against(clip: Ratings, trace: Array) -> Array:
-    """(features, 3, lags): lagged products of the slopes of trace and feature, and of each with itself."""
+def _against(clip: Ratings, trace: Array, constants: Constants) -> Array:
+    """(features, 4, lags): lagged products of slopes (trace by feature, then each by itself), and seconds."""
     assert clip.stimulus is not None
     features = onto(clip.stimulus, clip)
-    fused, seen = (Moves.of(Signal(values, rate_hz=clip.rate_hz)).thinned() for values in (trace, features))
+    fused, seen = (
+        Moves.of(Signal(values, rate_hz=clip.rate_hz), constants).thinned() for values in (trace, features)
+    )
     late, early = fused.slopes * fused.presence, seen.slopes * seen.presence
     pairs = ((late, early), (late, late), (early, early))
     products = np.broadcast_arrays(*(lagged_products(a, b, fused.rate_hz) for a, b in pairs))
