@@ -94,7 +94,7 @@ def test_features_without_times_are_never_matched_by_row_number(project):
     [
         ("clip,split\nintro,train\noutro,tset\n", "line 3: the split is 'tset'"),
         ("clip,participant\nintro,a\nintro,b\n", "line 3: clip 'intro' is listed twice"),
-        ("clip,colour\nintro,red\n", "no column participant, split or self_report"),
+        ("clip,split\nother,train\n", "names none of the clips"),
     ],
 )
 def test_a_bad_sidecar_is_refused(project, text, message):

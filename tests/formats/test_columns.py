@@ -63,11 +63,12 @@ def test_raters_who_follow_a_rule_or_come_in_groups_stay_raters(columns, tmp_pat
     assert rf.read(path)["a"].raters == tuple(columns)
 
 
-def test_a_name_to_ignore_that_nothing_has_is_reported(tmp_path, capsys):
+def test_a_name_to_ignore_that_nothing_has_is_refused(tmp_path):
     for name, table in WIDE.items():
         put(tmp_path / name, table)
-    assert rf.read(tmp_path, ignore=["Intro", "ANA", "bne"])["outro"].raters == RATERS[1:]
-    assert "In data.ignore, but not in the files: 'bne'." in capsys.readouterr().err
+    assert rf.read(tmp_path, ignore=["Intro", "ANA"])["outro"].raters == RATERS[1:]
+    with pytest.raises(rf.InputError, match=r"data\.ignore has 'bne'"):
+        rf.read(tmp_path, ignore=["ANA", "bne"])
 
 
 def test_a_summary_can_be_asked_for_by_name(tmp_path):

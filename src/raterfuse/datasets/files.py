@@ -1,25 +1,27 @@
-"""A user's own file or folder of ratings, with whatever lies beside it."""
+"""A user's own file, folder or data frame of ratings, with whatever lies beside it."""
 
 import inspect
 import os
 import sys
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, get_type_hints
 
 import numpy as np
 
 from raterfuse.dataset import Dataset
-from raterfuse.errors import require
-from raterfuse.formats import companions, folder
+from raterfuse.errors import InputError, require
+from raterfuse.formats import clip_tables, folder, participants
 from raterfuse.formats.account import Account
-from raterfuse.formats.clip_tables import Sidecar, read_comparisons, read_sidecar
+from raterfuse.formats.companions import Companions
 from raterfuse.formats.containers.cells import folded
+from raterfuse.formats.containers.frames import FRAME, frame_table
 from raterfuse.formats.options import Options
-from raterfuse.formats.reading import read_traces, summary, to_corpus
+from raterfuse.formats.reading import Dimension, read_files, read_table, summary
 from raterfuse.formats.signals import SignalOptions
-from raterfuse.ratings import Ratings
+from raterfuse.messages import some
+from raterfuse.ratings import Clips, Ratings, as_corpus
 from raterfuse.settings import configure, defaults
 
 _STUDIES = (".yaml", ".yml", ".sqlite")
@@ -42,6 +44,8 @@ class Files(Options):
     signal_hz: float | None = None  # of features, truth or EDA whose files have no times
     signal_time_unit: Literal["auto", "s", "ms", "frames"] = "auto"
     self_report_column: str | None = None
+    participant_column: str | None = None  # of the ratings or the table of clips; "none" if there is none
+    participant_pattern: str | None = None  # of the clips' names, such as "{participant}_*"
     tool: str | None = None  # which of a study's tools to read
 
     @property
@@ -62,27 +66,45 @@ load.__signature__ = inspect.signature(Files).replace(return_annotation=Dataset)
 load.__annotations__ = get_type_hints(Files) | {"return": Dataset}
 
 
-def read(path: str | Path, *, quiet: bool = False, **settings: Any) -> dict[str, Ratings]:
-    """Read the ratings in a file or folder.
+def read(path: Any, *, quiet: bool = False, **settings: Any) -> Clips:
+    """Read ratings from a file, a folder or a data frame.
 
     Args:
-        path: A table, an annotation tool's export, a study, or a folder of them.
+        path: A table, an array, an annotation tool's export, a study, or a folder of them; a pandas
+            DataFrame that is laid out like a file, long or wide; or what this function returned.
         quiet: Do not print the reading summary on stderr.
         **settings: Those of ``data=files``, such as ``rate_hz=1`` or ``dimension="arousal"``.
 
     Returns:
-        Each clip's name with its `Ratings`.
+        Each clip's name with its `Ratings`. A clip that a data frame does not name is called "clip".
+
+    Example:
+        >>> import pandas as pd
+        >>> frame = pd.DataFrame({"time": [0, 1, 2], "ana": [1, 2, 4], "ben": [1, 3, 4]})
+        >>> read(frame, quiet=True)["clip"].raters
+        ('ana', 'ben')
     """
-    given = f"not {type(path).__name__}. Ratings in memory go to rf.Ratings."
-    require(isinstance(path, str | os.PathLike), f"rf.read takes the path of a file or folder, {given}")
-    for name in {"raters", "ignore", "missing", "scale"} & {*settings}:
+    for name in {"raters", "ignore", "keep", "missing", "scale", "levels"} & {*settings}:
         if (items := settings.pop(name)) is not None:  # one needs no list
             many = isinstance(items, Iterable) and not isinstance(items, str)
             settings[name] = np.array([*items] if many else [items]).tolist()
-    loaded = dataset(configure(Files, {"root": Path(path), **settings}), signals=False)
+    if isinstance(path, str | os.PathLike):
+        loaded = dataset(configure(Files, {"root": Path(path), **settings}), signals=False)
+    elif hasattr(path, "columns") and hasattr(path, "iloc"):
+        loaded = _only(_from_frame(path, configure(Options, settings)), FRAME)
+    else:
+        given = f"not {type(path).__name__}. An array goes to rf.Ratings."
+        require(isinstance(path, Mapping | Ratings), f"rf.read takes a path or a DataFrame, {given}")
+        require(not settings, f"{some(settings)} cannot apply to ratings that are read; give .to_frame().")
+        return Clips(as_corpus(path))
     if not quiet:
         print(*loaded.account, sep="\n", file=sys.stderr)
-    return dict(loaded.corpus)
+    return Clips(loaded.corpus)
+
+
+def as_ratings(frame: Any) -> Clips:
+    """A data frame for a statistic, read quietly. If it has no times, its rows count as one a second."""
+    return Clips(_only(_from_frame(frame, Options(), timeless_hz=1.0), FRAME).corpus)
 
 
 def sources(**settings: Any) -> list[Path]:
@@ -95,61 +117,111 @@ def sources(**settings: Any) -> list[Path]:
 
 
 def dataset(files: Files, *, signals: bool = True) -> Dataset:
-    """As `load`. Without `signals`, features, truth, EDA and the sidecar are read only if they are named."""
+    """As `datasets`, where one dimension is wanted. A study gives its first."""
+    found = datasets(files, signals=signals)
+    return found[0] if files.is_study else _only(found, files.root)
+
+
+def datasets(files: Files, *, signals: bool = True) -> list[Dataset]:
+    """Each dimension of the files, or the one that is chosen.
+
+    Without `signals`, features, truth and EDA are read only if a setting names them.
+    """
     if files.is_study:
         return _study(files)
+    require(files.tool is None, f"data.tool chooses among a study's tools, and {files.root} is no study.")
     found, account = files.find(), Account()
+    account.ignored |= found.ignored
     account.name("Set aside, other files", *(path.name for path in found.others))
     paths = dict(found.beside)
-    for role in () if signals else (*_SIGNALS, "sidecar"):
+    for role in () if signals else _SIGNALS:
         if role in paths and not getattr(files, role):
             account.name("Not ratings, and not needed here", paths.pop(role).name)
     plain = Options(encoding=files.encoding, decimal=files.decimal, dimension=files.dimension)
-    timed = SignalOptions(**vars(plain) | {"source_hz": files.signal_hz, "time_unit": files.signal_time_unit})
-
-    corpus: dict[str, Ratings] = {}
-    other_changes: dict[str, Ratings] = {}
+    timing = {"source_hz": files.signal_hz, "time_unit": files.signal_time_unit}
+    given = {role for role in folder.BESIDE if getattr(files, role)}
+    companions = Companions(paths, found.media, given, plain, SignalOptions(**vars(plain) | timing))
     if found.ratings:
-        corpus = to_corpus(read_traces(found.ratings, found.home, files, account), found.name, files, account)
-    unmet = (name for name in files.ignore if folded(name) not in found.ignored | account.ignored)
-    account.name("In data.ignore, but not in the files", *unmet)
-    if path := paths.get("changes"):
-        rate_hz = next((clip.rate_hz for clip in corpus.values()), files.rate_hz)
-        changes, other_changes = companions.changes(path, replace(plain, rate_hz=rate_hz), account)
-        corpus = corpus or dict(changes)
-        for clip, sums in companions.matched(changes, corpus, "changes", account).items():
-            corpus[clip] = replace(corpus[clip], changes=sums)
-    if path := paths.get("comparisons"):
-        answers = read_comparisons(plain.tables(path)[0])
-        for clip, compared in companions.matched(answers, corpus, "comparisons", account).items():
-            corpus[clip] = replace(corpus[clip], comparisons=compared)
-    path = paths.get("sidecar")
-    sidecar = read_sidecar(plain.tables(path)[0], files.self_report_column) if path else Sidecar()
-    features, truth, eda = (
-        companions.signals(paths.get(role), role, corpus, timed, account) for role in _SIGNALS
-    )
-    path = paths.get("calibration")
+        dimensions = read_files(found.ratings, found.home, found.name, files, account)
+    else:
+        dimensions = companions.changes_as_ratings(files, account)
+    _require_effect(files, account)
+    return [_with_companions(one, len(dimensions), found.name, files, companions) for one in dimensions]
+
+
+def _with_companions(read: Dimension, among: int, name: str, files: Files, companions: Companions) -> Dataset:
+    account = read.account
+    corpus, other_changes = companions.with_answers(read, alone=among == 1)
+    facts, self_reports = companions.about_clips(corpus, files.self_report_column, account)
+    facts = read.facts | facts
+    if files.participant_pattern:
+        require(not files.participant_column, "Give data.participant_column or its pattern, not both.")
+        people = participants.from_names(corpus, files.participant_pattern)
+    else:
+        people = participants.from_columns(facts, files.participant_column)
+    if people:
+        account.note(f"People in the clips: {len(set(people.values()))}, in {len(people)} of the clips.")
+    features, truth, eda = (companions.signals(role, read, account) for role in _SIGNALS)
+    audio, recordings = companions.recordings(corpus, account)
+    calibration = companions.calibration(account)
+    changed = {key: value for key, value in vars(files).items() if value != defaults(Files)[key]}
+    settings = {key: str(value) if isinstance(value, Path) else value for key, value in changed.items()}
+    del settings["root"]
     return Dataset(
-        name=found.name,
+        name=name,
+        dimension=read.name,
         corpus=corpus,
-        audio=companions.recordings(found.media, corpus, account),
+        audio=audio,
+        recordings=recordings,
         features=features,
         truth=truth,
         eda=eda,
-        participants=companions.matched(sidecar.participants, corpus, "participants", account),
-        split=companions.matched(sidecar.split, corpus, "splits", account),
-        self_reports=companions.matched(sidecar.self_reports, corpus, "self-reports", account),
+        participants=people,
+        groupings={} if people or files.participant_column else participants.groupings(facts),
+        independent_clips=files.participant_column == participants.NOBODY,
+        split=clip_tables.split_in(facts),
+        self_reports=self_reports,
         other_changes=other_changes,
-        calibration=companions.calibration(path, plain, account) if path else None,
-        account=(f"Read {files.root}: {summary(corpus)}", *(f"  {line}" for line in account.lines())),
+        calibration=calibration,
+        settings=settings | read.settings,
+        account=_account(files.root, read),
     )
 
 
-def _study(files: Files) -> Dataset:
+def _from_frame(frame: Any, options: Options, timeless_hz: float | None = None) -> list[Dataset]:
+    account = Account()
+    dimensions = read_table(frame_table(frame), options, account, timeless_hz)
+    _require_effect(options, account)
+    return [
+        Dataset(name=str(FRAME), dimension=read.name, corpus=read.corpus, account=_account(FRAME, read))
+        for read in dimensions
+    ]
+
+
+def _account(source: Path, read: Dimension) -> tuple[str, ...]:
+    what = f"{source}, dimension {read.name!r}" if read.name else source
+    return (f"Read {what}: {summary(read.corpus)}", *(f"  {line}" for line in read.account.lines()))
+
+
+def _only(found: list[Dataset], source: Path) -> Dataset:
+    if len(found) > 1:
+        names = some(one.dimension for one in found)
+        raise InputError(
+            f"{source}: the ratings have the dimensions {names}. Choose one with data.dimension."
+        )
+    return found[0]
+
+
+def _require_effect(options: Options, account: Account) -> None:
+    unmet = [name for name in options.ignore if folded(name) not in account.ignored]
+    require(not unmet, f"data.ignore has {some(unmet)}, which is no column, rater, clip, sheet or file here.")
+
+
+def _study(files: Files) -> list[Dataset]:
     from raterfuse.datasets import study
 
     for name, default in defaults(Files).items():
         applies = name in defaults(study.load) or getattr(files, name) == default
         require(applies, f"data.{name} does not apply to a study. Export it, and read that.")
     root = files.root.expanduser()
-    return study.load(root=root, tool=files.tool, dimension=files.dimension, rate_hz=files.rate_hz)
+    return [study.load(root=root, tool=files.tool, dimension=files.dimension, rate_hz=files.rate_hz)]

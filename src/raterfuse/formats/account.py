@@ -1,4 +1,4 @@
-"""What a reading tells the user: what it assumed, and what it set aside."""
+"""The reading summary: what it assumed, and what it set aside."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -26,6 +26,11 @@ class Account:
         """Count things that were set aside."""
         if number:
             self._counts[what] += int(number)
+
+    def copy(self) -> "Account":
+        """An account that goes on from here, for one dimension. Both share `ignored`."""
+        names = {heading: dict(found) for heading, found in self._names.items()}
+        return Account(self.ignored, dict(self._notes), names, self._counts.copy())
 
     def lines(self) -> tuple[str, ...]:
         return (

@@ -1,25 +1,184 @@
-"""What comes with the ratings, matched to the clips by name. Every mismatch goes into the account."""
+"""What comes with the ratings, matched to the clips by name. Every mismatch goes into the summary."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from raterfuse.errors import InputError, require
-from raterfuse.formats import audio, folder, vocabulary
+from raterfuse.formats import audio, clip_tables, folder, vocabulary
 from raterfuse.formats.account import Account
 from raterfuse.formats.containers.cells import key, label
-from raterfuse.formats.containers.files import read_table
 from raterfuse.formats.options import Options
-from raterfuse.formats.reading import read_traces, to_corpus
-from raterfuse.formats.signals import read_signals
+from raterfuse.formats.reading import Dimension, read_files
+from raterfuse.formats.signals import SignalOptions, read_signals
 from raterfuse.messages import plural, some, with_progress
 from raterfuse.ratings import Corpus, Ratings, Signal
 
 T = TypeVar("T")
 
 _SLACK_S = 1.0  # by which a recording and its ratings may differ in length without remark
+_VIDEOS = (".mp4", ".webm", ".m4v", ".mov", ".mkv")  # that browsers play, the surest first
+
+
+@dataclass
+class Companions:
+    """The files beside the ratings. One that a setting names must match a clip."""
+
+    paths: Mapping[str, Path]  # by role; see `folder.BESIDE`
+    media: Sequence[Path]
+    given: Collection[str]  # the roles that settings name
+    options: Options
+    signal_options: SignalOptions
+    _signals: dict[str, dict[str, tuple[Signal, Path]]] = field(default_factory=dict)
+
+    def changes_as_ratings(self, options: Options, account: Account) -> list[Dimension]:
+        """AffectRank's running sums, for each dimension."""
+        path = self.paths["changes"]
+        return read_files(
+            folder.tables_at(path), path if path.is_dir() else path.parent, path.stem, options, account
+        )
+
+    def with_answers(self, read: Dimension, *, alone: bool) -> tuple[dict[str, Ratings], dict[str, Ratings]]:
+        """The clips with their changes and comparisons, and the changes of a second dimension.
+
+        A file that names no dimension belongs to this one only if it is read `alone`.
+        """
+        corpus, others = dict(read.corpus), dict[str, Ratings]()
+        unclear = (
+            "does not say which dimension it is about. Choose one with data.dimension, or add that column."
+        )
+        if path := self.paths.get("changes"):
+            rate_hz = next(iter(corpus.values())).rate_hz
+            found = self.changes_as_ratings(replace(self.options, dimension=None, rate_hz=rate_hz), Account())
+            own = [one for one in found if not (one.name and read.name) or key(one.name) == key(read.name)]
+            require(len(own) < 2, f"{path} has several dimensions. Choose one with data.dimension.")
+            require(alone or found[0].name, f"{path} {unclear}")
+            sums = self._matched(own[0].corpus if own else {}, corpus, "changes", read.account)
+            corpus |= {clip: replace(corpus[clip], changes=sums[clip]) for clip in sums}
+            if own and len(found) == 2:
+                others = next(one.corpus for one in found if one is not own[0])
+        if path := self.paths.get("comparisons"):
+            table = self.options.tables(path)[0]
+            column = table.find("dimension")
+            require(alone or column, f"{path} {unclear}")
+            if column and read.name:
+                table = table.take(np.array([key(text) == key(read.name) for text in table.texts(column)]))
+            elif column:
+                require(
+                    len(table.labels(column)[1]) == 1,
+                    f"{path} has several dimensions, but the ratings name none.",
+                )
+            found_answers = clip_tables.read_comparisons(table) if len(table) else {}
+            answers = self._matched(found_answers, corpus, "comparisons", read.account, lone=True)
+            corpus |= {clip: replace(corpus[clip], comparisons=answers[clip]) for clip in answers}
+        return corpus, others
+
+    def about_clips(
+        self, corpus: Corpus, self_report: str | None, account: Account
+    ) -> tuple[clip_tables.Facts, dict[str, float]]:
+        """What the table of clips says, and the self-reports in it."""
+        if not (path := self.paths.get("sidecar")):
+            require(
+                not self_report, "data.self_report_column needs a table of clips; name it with data.sidecar."
+            )
+            return {}, {}
+        table, known = self.options.tables(path)[0], set(map(_loosely, corpus))
+        if not (column := clip_tables.clip_column(table, lambda name: _loosely(name) in known)):
+            require(
+                "sidecar" not in self.given, f"{path} names none of the clips, such as {some(corpus, 3)}."
+            )
+            account.name("Set aside, tables that name none of the clips", path.name)
+            return {}, {}
+        facts, names = clip_tables.read_facts(table, column), table.texts(column)
+        listed = matched(dict(zip(names, names, strict=True)), corpus, f"a row in {path.name}", account)
+        report = clip_tables.self_report_column(table, self_report)
+        scores = dict(zip(names, table.numbers(report).tolist(), strict=True)) if report else {}
+        facts.pop(report or "", None)
+        return (
+            {fact: {c: cells[n] for c, n in listed.items() if n in cells} for fact, cells in facts.items()},
+            {clip: scores[name] for clip, name in listed.items() if not np.isnan(scores.get(name, np.nan))},
+        )
+
+    def recordings(self, corpus: Corpus, account: Account) -> tuple[dict[str, Path], dict[str, Path]]:
+        """For each clip, the recording to decode, lossless if possible, and the one to play."""
+        homes = Counter(
+            path.name for path in {path.with_suffix("") for path in self.media if not _is_video(path)}
+        )
+        by_name: dict[str, list[Path]] = {}
+        for path in sorted(self.media, key=lambda path: audio.SUFFIXES.index(path.suffix.lower())):
+            shared = homes[path.stem] > 1 and path.stem not in corpus
+            by_name.setdefault(f"{path.parent.name}_{path.stem}" if shared else path.stem, []).append(path)
+        found, lengths = self._matched(by_name, corpus, "audio", account, lone=True), {}
+        played = {clip: next(filter(_is_video, paths), paths[0]) for clip, paths in found.items()}
+        for clip, (sound, *others) in found.items():
+            account.name(
+                "Set aside, second recordings of one name", *(p.name for p in others if p != played[clip])
+            )
+            try:
+                lengths[clip] = audio.duration_s(sound)
+            except InputError as error:  # it stops only the work that needs the sound
+                account.note(str(error))
+        _compare_lengths(lengths, corpus, "audio", account)
+        return {clip: paths[0] for clip, paths in found.items()}, played
+
+    def signals(self, role: str, read: Dimension, account: Account) -> dict[str, Signal]:
+        """The features, truth or EDA in a folder with a file for each clip, or in one table."""
+        if role not in self.paths:
+            return {}
+        if role not in self._signals:
+            self._signals[role] = self._read_signals(role, read.corpus, account)
+        found: dict[str, Signal] = {}
+        for clip, (signal, file) in self._matched(
+            self._signals[role], read.corpus, role, account, lone=True
+        ).items():
+            if role == "features":
+                found[clip] = _in_order_of(next(iter(found.values()), signal), signal, file)
+            else:
+                found[clip] = _one_channel(signal, role, read.name, file)
+        _compare_lengths(
+            {clip: s.start_s + s.duration_s for clip, s in found.items()}, read.corpus, role, account
+        )
+        return found
+
+    def calibration(self, account: Account) -> Ratings | None:
+        """A wide table whose column ``truth`` is the trace that the raters had to follow."""
+        if not (path := self.paths.get("calibration")):
+            return None
+        target = self.options.tables(path)[0].need("truth", "target")
+        signal, *more = read_signals(path, self.options, Account()).values()
+        require(not more, f"{path} holds several clips; keep one for the calibration.")
+        options = replace(self.options, ignore=(target,), format="wide", dimension=None)
+        clip, *_ = read_files([path], path.parent, path.stem, options, Account())[0].corpus.values()
+        account.note(f"Calibration clip: {plural(len(clip.raters), 'rater')}, {clip.duration_s:g} s.")
+        return replace(clip, stimulus=_one_channel(signal, "truth", target, path))
+
+    def _read_signals(self, role: str, corpus: Corpus, account: Account) -> dict[str, tuple[Signal, Path]]:
+        path, by_name = self.paths[role], dict[str, tuple[Signal, Path]]()
+        for file in with_progress(folder.tables_at(path), f"Reading {role}"):
+            own = file.parent.name if key(file.stem) == role and file != path else file.stem  # P01/EDA.csv
+            for clip, signal in read_signals(file, self.signal_options, account).items():
+                name = clip or own
+                require(name not in by_name, f"{file}: {name!r} has another file of {role}. Remove one.")
+                by_name[name] = signal, file
+        if not by_name:
+            account.name("Set aside, folders that hold nothing readable", path.name)
+        return by_name
+
+    def _matched(
+        self, found: Mapping[str, T], corpus: Corpus, role: str, account: Account, *, lone: bool = False
+    ) -> dict[str, T]:
+        pairs = matched(found, corpus, role, account, lone=lone)
+        if role in self.given and not pairs:
+            holds = f"names such as {some(found, 3)}" if found else "nothing that can be read"
+            raise InputError(
+                f"data.{role} is {self.paths[role]}, which holds {holds}. "
+                f"It needs files or rows named after the clips, such as {some(corpus, 3)}."
+            )
+        return pairs
 
 
 def matched(
@@ -47,63 +206,8 @@ def matched(
     return {clip: found[pairs[clip]] for clip in corpus if clip in pairs}
 
 
-def recordings(media: Sequence[Path], corpus: Corpus, account: Account) -> dict[str, Path]:
-    homes = Counter(path.name for path in {path.with_suffix("") for path in media})
-    by_name: dict[str, Path] = {}
-    for path in sorted(media, key=lambda path: audio.SUFFIXES.index(path.suffix.lower())):  # lossless first
-        shared = homes[path.stem] > 1 and path.stem not in corpus
-        name = f"{path.parent.name}_{path.stem}" if shared else path.stem
-        if by_name.setdefault(name, path) != path:
-            account.name("Set aside, second recordings of one name", path.name)
-    found, lengths = matched(by_name, corpus, "audio", account, lone=True), {}
-    for clip, path in found.items():
-        try:
-            lengths[clip] = audio.duration_s(path)
-        except InputError as error:  # it stops only the work that needs the sound
-            account.note(str(error))
-    _compare_lengths(lengths, corpus, "audio", account)
-    return found
-
-
-def signals(
-    path: Path | None, role: str, corpus: Corpus, options: Options, account: Account
-) -> dict[str, Signal]:
-    """The features, truth or EDA in a folder with a file for each clip, or in one table."""
-    by_name: dict[str, Signal] = {}
-    for file in with_progress(folder.tables_at(path) if path else [], f"Reading {role}"):
-        own = file.parent.name if key(file.stem) == role and file != path else file.stem  # as in P01/EDA.csv
-        for clip, signal in read_signals(file, options, account).items():
-            name = clip or own
-            require(name not in by_name, f"{file}: {name!r} has another file of {role}. Remove one.")
-            if role == "features":
-                by_name[name] = _in_order_of(next(iter(by_name.values()), signal), signal, file)
-            else:
-                by_name[name] = _one_channel(signal, role, options.dimension, file)
-    found = matched(by_name, corpus, role, account, lone=True)
-    _compare_lengths({clip: s.start_s + s.duration_s for clip, s in found.items()}, corpus, role, account)
-    return found
-
-
-def changes(path: Path, options: Options, account: Account) -> tuple[dict[str, Ratings], dict[str, Ratings]]:
-    """AffectRank's running sums for the chosen dimension, and for the other if there is one."""
-    traces = read_traces(folder.tables_at(path), path if path.is_dir() else path.parent, options, account)
-    chosen = to_corpus(traces, path.stem, options, account)
-    others = {key(trace.dimension) for trace in traces} - {"", key(options.dimension or "")}
-    if not options.dimension or len(others) != 1:
-        return chosen, {}
-    return chosen, to_corpus(traces, path.stem, replace(options, dimension=others.pop()), Account())
-
-
-def calibration(path: Path, options: Options, account: Account) -> Ratings:
-    """A wide table whose column ``truth`` is the trace that the raters had to follow."""
-    target = read_table(path).need("truth", "target")
-    signal, *more = read_signals(path, options, Account()).values()
-    require(not more, f"{path} holds several clips; keep one for the calibration.")
-    options = replace(options, ignore=(target,), format="wide")
-    traces = read_traces([path], path.parent, options, account)
-    clip, *_ = to_corpus(traces, path.stem, options, account).values()
-    account.note(f"Calibration clip: {plural(len(clip.raters), 'rater')}, {clip.duration_s:g} s.")
-    return replace(clip, stimulus=_one_channel(signal, "truth", target, path))
+def _is_video(path: Path) -> bool:
+    return path.suffix.lower() in _VIDEOS
 
 
 def _in_order_of(first: Signal, signal: Signal, file: Path) -> Signal:

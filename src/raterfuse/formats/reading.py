@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
 
@@ -24,6 +24,45 @@ from raterfuse.messages import plural, some, with_progress
 from raterfuse.ratings import Corpus, Ratings, panel
 
 _TOOLS = {"pagan": pagan, "carma": carma, "darma": carma, "observer": observer}
+
+
+@dataclass(frozen=True)
+class Dimension:
+    """One dimension of the ratings."""
+
+    name: str
+    corpus: dict[str, Ratings]
+    facts: dict[str, dict[str, str]]  # by column, then by clip: what is the same all through a clip
+    settings: dict[str, object]  # what was inferred
+    account: Account
+
+
+def read_files(
+    files: Sequence[Path], root: Path, name: str, options: Options, account: Account
+) -> list[Dimension]:
+    return _dimensions(read_traces(files, root, options, account), name, options, account)
+
+
+def read_table(
+    table: Table, options: Options, account: Account, timeless_hz: float | None
+) -> list[Dimension]:
+    if timeless_hz and not any(map(time_rank, table.names)):
+        options = replace(options, source_hz=timeless_hz)
+    traces = _reader(table, options).read(table, options, account)
+    for trace in traces:
+        trace.origin = ("clip",)
+    return _dimensions(traces, "clip", options, account)
+
+
+def _dimensions(traces: list[Trace], name: str, options: Options, account: Account) -> list[Dimension]:
+    named = sorted({key(t.dimension): t.dimension for t in traces if t.dimension}.values())
+    found = []
+    for dimension in [options.dimension] if options.dimension else named or [""]:
+        own = account.copy()
+        chosen = replace(options, dimension=dimension or None)
+        corpus = to_corpus([replace(trace) for trace in traces], name, chosen, own)
+        found.append(Dimension(dimension, corpus, {}, {"dimension": dimension} if dimension else {}, own))
+    return found
 
 
 def read_traces(files: Sequence[Path], root: Path, options: Options, account: Account) -> list[Trace]:

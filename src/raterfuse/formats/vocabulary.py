@@ -16,7 +16,11 @@ RATER = {
     *("bewerter", "beurteiler", "annotateur", "evaluateur", "juge", "anotador", "evaluador", "juez"),
 }
 # These may rate, or be rated.
-PERSON = {"participant", "subject", "subj", "sub", "person", "pid", "speaker", "proband", "vp"}
+PERSON = {"participant", "subject", "subj", "sub", "person", "pid", "proband", "vp", "speaker"}
+RATED = {  # the person in a clip, who never rates
+    *("speaker", "interviewee", "actor", "performer", "talker", "presenter", "singer", "storyteller"),
+    *("patient", "client", "candidate", "child", "infant", "target", "sprecher", "locuteur"),
+}
 CLIP = {
     *("clip", "stimulus", "stim", "video", "film", "movie", "recording", "file", "filename", "media", "item"),
     *("audio", "song", "piece", "track", "excerpt", "session", "trial", "talk", "scene", "task", "instance"),

@@ -5,21 +5,18 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from raterfuse.errors import InputError, require
-from raterfuse.formats.containers import cells
+from raterfuse.errors import require
 from raterfuse.formats.containers.delimited import read_text
-from raterfuse.formats.containers.header_row import Header, name_columns
-from raterfuse.formats.containers.table import AGAIN, NAMES, Table, is_text, plain
+from raterfuse.formats.containers.frames import read_parquet
+from raterfuse.formats.containers.table import AGAIN, MAX_BYTES, NAMES, Table, is_text, plain
 from raterfuse.formats.containers.workbook import read_workbook
 
 SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".txt", ".dat", ".arff"),
     *(".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq"),
 )
-MAX_BYTES = 2 * 2**30
 
 
 def read_table(path: Path, *, sheet: str | None = None, **options: Any) -> Table:
@@ -47,44 +44,8 @@ def read_tables(
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         parts = read_workbook(path, sheet)
     else:
-        parts = [_parquet(path) if magic == b"PAR1" else read_text(path, encoding, decimal, as_text)]
+        parts = [read_parquet(path) if magic == b"PAR1" else read_text(path, encoding, decimal, as_text)]
     return [_without_filler(Table(path=path, decimal=decimal, **part)) for part in parts]
-
-
-def _parquet(path: Path) -> dict[str, Any]:
-    from pyarrow.parquet import ParquetFile
-
-    try:
-        with ParquetFile(path) as file:
-            size = file.metadata.num_rows * file.metadata.num_columns
-            require(size * 8 <= MAX_BYTES, f"{path} has over {MAX_BYTES // 8:,} cells; split it by clip.")
-            body = file.read(use_threads=False)
-        names = [name for name in body.column_names if not name.startswith("__index_level_")]
-        columns = [_flat(body[name]) for name in names]
-        for name in set(body.column_names) - set(names):
-            if pa.types.is_duration(body[name].type):  # an index of times needs no name
-                names.append("time index")
-                columns.append(_flat(body[name]))
-        for index in (body.schema.pandas_metadata or {}).get("index_columns", ()):
-            if isinstance(index, dict) and index["name"]:  # pandas stores an even index as a rule
-                names.append(index["name"])
-                columns.append(pa.array(index["start"] + index["step"] * np.arange(body.num_rows)))
-    except InputError:
-        raise
-    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
-        raise InputError(f"{path} is cut off, or is no flat Parquet table ({error}). {AGAIN}") from None
-    header = Header([cells.label(name) for name in names], [], 0, 0)
-    lines = np.arange(1, body.num_rows + 1, dtype=np.int32)
-    return name_columns(path, header, columns, []) | {"lines": lines, "unit": "row"}
-
-
-def _flat(column: Any) -> Any:
-    """A Parquet column as numbers or text."""
-    if pa.types.is_duration(column.type):
-        count = column.cast(pa.duration("us"), safe=False).cast(pa.int64())
-        return pc.binary_join_element_wise(pc.divide(count, 1e6).cast(pa.string()), "s", " ")
-    numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-    return column if numeric else column.cast(pa.string())
 
 
 def _without_filler(table: Table) -> Table:

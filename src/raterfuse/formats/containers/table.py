@@ -20,6 +20,8 @@ from raterfuse.formats.containers import cells
 Array: TypeAlias = NDArray[np.float64]
 Codes: TypeAlias = NDArray[np.integer[Any]]
 
+MAX_BYTES = 2 * 2**30  # of a file
+MAX_UNPACKED_BYTES = 2**29  # of what a compressed text, an array or an archive holds
 AGAIN = "Save or export it again."
 NAMES = pa.dictionary(pa.int32(), pa.string())  # text that repeats, with no empty cell
 NO_TEXT = pa.scalar(None, pa.string())
@@ -41,6 +43,7 @@ class Table:
     preamble: Sequence[Sequence[str]] = ()  # the rows above the header
     units: dict[str, str] = field(default_factory=dict)  # from a row of units below the header
     decimal: Literal["auto", "point", "comma"] = "auto"
+    details: dict[str, Any] = field(default_factory=dict)  # what the file says of the whole table
     notes: tuple[str, ...] = ()
     _labels: dict[str, tuple[Codes, list[str]]] = field(default_factory=dict, init=False, repr=False)
     _samples: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False)
