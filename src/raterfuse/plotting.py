@@ -129,31 +129,31 @@ def shortened(names: Iterable[object], most: int) -> list[str]:
     return [labels[text] for text in texts]
 
 
-def level_step(ratings: np.ndarray) -> float:
-    """The distance between the levels of Likert ratings, or 0 if the ratings are not on a few levels.
+def level_offsets(ratings: np.ndarray) -> np.ndarray | None:
+    """How far to move each rater, so that those on one level of a Likert scale do not hide each other.
 
-    Averaging onto a clock puts some samples between two levels, so only values that are held count.
+    None if the ratings are not on a few levels. Averaging onto a clock puts some samples between two levels,
+    so only values that are held count.
 
-    >>> level_step(np.array([[1, 1, 1.4, 2, 2, 4, 4]])), level_step(np.array([[0.1, 0.2, 0.4]]))
-    (1.0, 0.0)
+    >>> level_offsets(np.array([[1, 1, 1.4, 2, 2], [2, 2, 2, 4, 4]]))
+    array([-0.0225,  0.0225])
     """
     held = ratings[:, 1:][ratings[:, 1:] == ratings[:, :-1]]
     if not len(held) or 2 * len(held) < np.count_nonzero(~np.isnan(ratings[:, 1:])):
-        return 0.0
+        return None
     levels, counts = np.unique(held, return_counts=True)
     levels = levels[counts >= 0.002 * len(held)]
     if not 0 < len(levels) <= _MOST_LEVELS:
-        return 0.0
-    return float(np.diff(levels).min()) if len(levels) > 1 else 1.0
+        return None
+    step, raters = np.diff(levels).min() if len(levels) > 1 else 1.0, len(ratings)
+    return (np.arange(raters) - (raters - 1) / 2) * step * min(0.045, 0.4 / raters)
 
 
 def _plot_raters(axes: Axes, times: np.ndarray, ratings: np.ndarray, raters: Sequence[str]) -> None:
-    step = level_step(ratings)
-    # Raters on one level would hide each other, so each is moved by a little of the step between levels.
-    offsets = (np.arange(len(raters)) - (len(raters) - 1) / 2) * step * min(0.045, 0.4 / len(raters))
-    for rater, trace, offset, pen in zip(raters, ratings, offsets, _pens(raters), strict=True):
-        style = "steps-post" if step else "default"
-        axes.plot(times, trace + offset, label=rater, drawstyle=style, **pen, **_lone_dots(trace))
+    offsets = level_offsets(ratings)
+    traces, style = (ratings, "default") if offsets is None else (ratings + offsets[:, None], "steps-post")
+    for rater, trace, pen in zip(raters, traces, _pens(raters), strict=True):
+        axes.plot(times, trace, label=rater, drawstyle=style, **pen, **_lone_dots(trace))
 
 
 def _pens(raters: Sequence[str]) -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ def test_a_table_is_exported_in_full_and_as_text(tmp_path):
 
 def test_tables_of_one_name_get_files_of_their_own(tmp_path):
     write_page(tmp_path / "page.html", "Title", [table("a", 1.0), Section("More", [table("A", 2.0)])])
-    assert [pd.read_csv(tmp_path / f"tables/{stem}.csv")["value"][0] for stem in ("a", "a-2")] == [1, 2]
+    assert sorted(pd.read_csv(file)["value"][0] for file in tmp_path.glob("tables/*.csv")) == [1, 2]
 
 
 def test_a_new_page_removes_the_old_pages_exports_and_nothing_else(tmp_path):

@@ -1,27 +1,34 @@
-"""A self-contained HTML page of sections, tables and figures. All text is escaped."""
+"""A self-contained HTML page of sections, tables, figures and the clip viewer. All text is escaped."""
 
 from __future__ import annotations
 
 import base64
+import hashlib
 import math
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import KW_ONLY, dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from urllib.parse import quote, urlencode
 
 import jinja2
 from tqdm import tqdm
 
-from raterfuse.report.page import latex, style
-from raterfuse.storage.atomic import replacing, write_text
-from raterfuse.storage.results import listed_files, write_record
+from raterfuse.colours import BAD
+from raterfuse.report.page import clips, latex, style
+from raterfuse.report.page.exports import Exports, data_uri, slug
+from raterfuse.report.viewer import MOST_VALUES, ClipView, assets
+from raterfuse.storage.atomic import replacing
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_TEMPLATES = Path(__file__).with_name("templates")
 ABSENT = "\N{EN DASH}"
-_MEDIA = {"svg": "image/svg+xml", "pdf": "application/pdf", "csv": "text/csv", "tex": "application/x-tex"}
 _NUMERIC = re.compile(rf"$|{ABSENT}$|(t\(\d+\) = |< ?)?[-+]?\.?\d")
 
 
@@ -34,8 +41,19 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class Link:
+    """A paragraph, an item of a list or a cell of a table that leads to a place on the page, or to a file."""
+
+    text: str
+    href: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
 class Bullets:
-    items: Sequence[str]
+    items: Sequence[str | Link]
 
 
 @dataclass(frozen=True)
@@ -50,6 +68,7 @@ class Table:
     digits: int = 3
     bold: Collection[int] = ()  # positions of rows
     note: str = ""
+    file: str = ""  # a CSV file beside the page, to link to
 
 
 @dataclass(frozen=True)
@@ -64,6 +83,16 @@ class Plot:
 
 
 @dataclass(frozen=True)
+class Viewer:
+    """The interactive viewer, with a list of these clips. A page has at most one."""
+
+    clips: Iterable[ClipView]
+    _: KW_ONLY
+    library_folder: Path | None = None  # where many pages share one plotly; by default the page holds its own
+    most_values: int = MOST_VALUES  # of one clip; more are averaged down
+
+
+@dataclass(frozen=True)
 class Section:
     """Sections nest. A string among the blocks is a paragraph."""
 
@@ -72,10 +101,12 @@ class Section:
     _: KW_ONLY
     badges: Sequence[str] = ()  # such as "simulated": shown at the title, and in every caption within
     prefix: str = ""  # put before the name of every file within
+    subject: str = ""  # the data or the conditions, which every caption within names
+    meaning: str = ""  # the same in full: files keep their names for as long as this stays the same
     folded: bool = False  # closed until the reader opens it
 
 
-Block: TypeAlias = "str | Notice | Bullets | Table | Plot | Section"
+Block: TypeAlias = "str | Notice | Link | Bullets | Table | Plot | Viewer | Section"
 
 
 def number(value: Any, digits: int = 3, sign: str = "") -> str:
@@ -111,25 +142,49 @@ def p_value(p: float) -> str:
     return "< 0.0001" if p < 1e-4 else number(p, 4)
 
 
-def write_page(path: Path, title: str, blocks: Sequence[Block], *, exports: bool = True) -> Path:
-    """Write the page. With `exports`, also ``tables/*.csv|tex`` and ``figures/*.pdf`` in its folder."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+def clip_link(
+    clip: str, rater: str | None = None, time_s: float | None = None, text: str | None = None
+) -> Link:
+    """A link that opens the page's viewer at this clip, and at this rater and time if they are given.
+
+    >>> clip_link("a b", "R&1", 2.5)
+    Link(text='a b', href='#clip=a+b&rater=R%261&t=2.5')
+    """
+    asked = {
+        key: value for key, value in {"clip": clip, "rater": rater, "t": time_s}.items() if value is not None
+    }
+    return Link(text or clip, f"#{urlencode(asked, errors='replace')}")
+
+
+def write_page(
+    path: Path, title: str, blocks: Sequence[Block], *, exports: bool = True, home: Path | None = None
+) -> Path:
+    """Write the page. With `exports`, also ``tables/*.csv|tex`` and ``figures/*.pdf`` in its folder.
+
+    If anything cannot be written, the earlier page and its exports stay as they were. `home` is the folder in
+    which the page will lie, where that is not the folder of `path`.
+    """
     plots = sum(isinstance(block, Plot) for block in walk(blocks))
-    with tqdm(total=plots, desc="Drawing", unit="figure", delay=2, leave=False, disable=None) as progress:
-        builder = _Builder(path.parent if exports else None, progress)
-        views = builder.views(blocks, "", ())
-    write_text(path, environment.get_template("page.html").render(title=title, blocks=views))
-    if exports:
-        # What an earlier page exported must not pass for a result of these runs.
-        for name in listed_files(path.with_suffix(".json")) - builder.files:
-            (path.parent / name).unlink(missing_ok=True)
-        write_record(path.with_suffix(".json"), {"files": sorted(builder.files)})
+    progress = tqdm(total=plots, desc="Drawing", unit="figure", delay=2, leave=False, disable=None)
+    with ExitStack() as drafts, progress:
+        draft = drafts.enter_context(replacing(path))
+        files = Exports(path, drafts) if exports else None
+        builder = _Builder(path, home or path.parent, files, progress)
+        views = builder.views(blocks, ())
+        scripts = [file.read_text("utf-8") for file in builder.scripts]
+        page = _template().render(
+            title=title,
+            blocks=views,
+            styles=[file.read_text("utf-8") for file in builder.styles],
+            library=builder.library,
+            scripts=scripts,
+            hashes=[base64.b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in scripts],
+        )
+        draft.write_text(page, encoding="utf-8", errors="replace")
+        if files:
+            files.write_record()
+    if files:
+        files.remove_stale()
     return path
 
 
@@ -141,87 +196,112 @@ def walk(blocks: Sequence[Block]) -> Iterator[Block]:
             yield from walk(block.blocks)
 
 
+@cache
+def _template() -> jinja2.Template:
+    return jinja2.Template(
+        (_TEMPLATES / "page.html").read_text("utf-8"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
 class _Builder:
-    """Turns blocks into what the template shows, and writes their files on the way."""
+    """Turns blocks into what the template shows. `within` is the sections around a block, outermost first."""
 
-    def __init__(self, folder: Path | None, progress: tqdm[Any]) -> None:
-        self.folder, self.progress = folder, progress
-        self.taken: set[str] = set()
-        self.files: set[str] = set()
+    def __init__(self, path: Path, home: Path, exports: Exports | None, progress: tqdm[Any]) -> None:
+        self.path, self.home, self.exports, self.progress = path, home, exports, progress
+        self.scripts, self.styles = [_TEMPLATES / "page.js"], [_TEMPLATES / "page.css"]
+        self.library = ""  # the address of plotly, if the page shares it with others
+        self.seen = Counter(["viewer", "viewer-clips"])  # anchors and meanings
 
-    def views(self, blocks: Sequence[Block], prefix: str, badges: tuple[str, ...]) -> list[dict[str, Any]]:
-        return [self._view(block, prefix, badges) for block in blocks]
+    def views(self, blocks: Sequence[Block], within: tuple[Section, ...]) -> list[dict[str, Any]]:
+        return [self._view(block, within) for block in blocks]
 
-    def _view(self, block: Block, prefix: str, badges: tuple[str, ...]) -> dict[str, Any]:
+    def _view(self, block: Block, within: tuple[Section, ...]) -> dict[str, Any]:
+        prefix = " ".join(section.prefix for section in within)
         match block:
-            case str():
+            case str() | Link():
                 return {"kind": "paragraph", "text": block}
             case Notice():
                 return {"kind": "notice", "text": block.text, "tone": block.kind}
             case Bullets():
                 return {"kind": "bullets", "lines": block.items}
+            case Viewer():
+                return self._viewer(block)
             case Section():
-                anchor = self._stem(prefix, block.title)
-                inner = self.views(block.blocks, f"{prefix} {block.prefix}", (*badges, *block.badges))
+                anchor = self._numbered(slug(f"{prefix} {block.title}"))
+                inner = self.views(block.blocks, (*within, block))
                 return {"kind": "section", "id": anchor, "section": block, "blocks": inner}
-        stem = self._stem(prefix, block.name)
-        # A table that is pasted into a paper must take its caveats along.
-        marks = "; ".join(dict.fromkeys(badges))
-        caption = f"{block.caption} [{marks}]" if marks else block.caption
+        stem = slug(f"{prefix} {block.name}")
+        if self.exports:
+            meaning = [type(block).__name__, block.name, *(s.meaning for s in within if s.meaning)]
+            stem = self.exports.name(stem, self._numbered(repr(meaning)))
+        # A table that is pasted into a paper must take the name of its data, and its caveats, along.
+        subject = "; ".join(section.subject for section in within if section.subject)
+        marks = "; ".join(dict.fromkeys(badge for section in within for badge in section.badges))
+        caption = block.caption + (f". Data: {subject}" if subject else "") + (f" [{marks}]" if marks else "")
+        view = {"id": self._numbered(stem), "caption": caption}
         if isinstance(block, Table):
-            return {"id": stem, "caption": caption, **self._table(block, stem, caption, marks)}
-        return {"id": stem, "caption": caption, **self._plot(block, stem, marks)}
+            return view | self._table(block, stem, caption, marks)
+        return view | self._plot(block, stem, marks)
+
+    def _viewer(self, viewer: Viewer) -> dict[str, Any]:
+        files = assets()
+        if viewer.library_folder:
+            self.library = clips.shared_library(viewer.library_folder, self.home)
+            del files["plotly.min.js"]
+        self.styles.append(files.pop("viewer.css"))
+        self.scripts += [*files.values(), _TEMPLATES / "clips.js"]
+        embedded = clips.embed(viewer.clips, self.path, self.home, viewer.most_values)
+        return {"kind": "viewer", "json": embedded, "home": self.home}
 
     def _table(self, table: Table, stem: str, caption: str, marks: str) -> dict[str, Any]:
         shown = table.data if table.shown is None else table.shown
         header = [str(name) for name in shown.columns]
-        rows = [[number(cell, table.digits) for cell in row] for row in shown.itertuples(index=False)]
-        numeric = [all(_NUMERIC.match(row[column]) for row in rows) for column in range(len(header))]
-        files = []
-        if self.folder is not None:
+        cells = [
+            [cell if isinstance(cell, Link) else number(cell, table.digits) for cell in row]
+            for row in shown.itertuples(index=False)
+        ]
+        texts = [list(map(str, row)) for row in cells]
+        numeric = [all(_NUMERIC.match(row[column]) for row in texts) for column in range(len(header))]
+        files = [{"label": table.file, "name": "", "uri": quote(table.file)}] if table.file else []
+        if self.exports:
             from raterfuse.formats.writers import write_table
 
-            csv, tex = (self.folder / "tables" / f"{stem}.{kind}" for kind in ("csv", "tex"))
+            csv, tex = (self.exports.draft(f"tables/{stem}.{kind}") for kind in ("csv", "tex"))
             write_table(table.data.assign(caveat=marks) if marks else table.data, csv)
-            write_text(
-                tex, latex.table(caption, header, rows, numeric=numeric, bold=table.bold, note=table.note)
+            source = latex.table(
+                stem, caption, header, texts, numeric=numeric, bold=table.bold, note=table.note
             )
-            files = [self._download("CSV", csv), self._download("LaTeX", tex)]
-        cells = {"header": header, "rows": rows, "numeric": numeric, "bold": table.bold}
-        return {"kind": "table", "note": table.note, "files": files, **cells}
+            tex.write_text(source, encoding="utf-8", errors="replace")
+            files += [_download("CSV", stem, csv), _download("LaTeX", stem, tex)]
+        layout = {"header": header, "rows": cells, "numeric": numeric, "bold": table.bold}
+        return {"kind": "table", "note": table.note, "files": files, **layout}
 
     def _plot(self, plot: Plot, stem: str, marks: str) -> dict[str, Any]:
         def draw(figure: Any) -> None:
             plot.draw(figure)
             if marks:
-                figure.suptitle(marks, x=0.995, ha="right", color=style.BAD, fontsize=8)
+                figure.suptitle(marks, x=0.995, ha="right", color=BAD, fontsize=8)
 
-        images = style.render(draw, plot.size, ("svg",) if self.folder is None else ("svg", "pdf"))
+        images = style.render(draw, plot.size, ("svg", "pdf") if self.exports else ("svg",))
         files = []
-        if self.folder is not None:
-            pdf = self.folder / "figures" / f"{stem}.pdf"
-            with replacing(pdf) as draft:
-                draft.write_bytes(images["pdf"])
-            files = [self._download("PDF", pdf)]
+        if self.exports:
+            pdf = self.exports.draft(f"figures/{stem}.pdf")
+            pdf.write_bytes(images["pdf"])
+            files = [_download("PDF", stem, pdf)]
         self.progress.update()
-        width = round(100 * plot.size[0] / style.WIDTH)
-        return {"kind": "plot", "source": _uri("svg", images["svg"]), "width": width, "files": files}
+        share = plot.size[0] / style.WIDTH
+        return {"kind": "plot", "source": data_uri("svg", images["svg"]), "share": share, "files": files}
 
-    def _stem(self, prefix: str, name: str) -> str:
-        """A file name and anchor that no other block has."""
-        base = re.sub(r"[^a-z0-9]+", "-", f"{prefix} {name}".lower()).strip("-")[-120:] or "part"
-        stem, count = base, 1
-        while stem in self.taken:
-            count += 1
-            stem = f"{base}-{count}"
-        self.taken.add(stem)
-        return stem
-
-    def _download(self, label: str, path: Path) -> dict[str, str]:
-        self.files.add(f"{path.parent.name}/{path.name}")
-        # Embedded, so that the links still work when the page alone is sent to someone.
-        return {"label": label, "name": path.name, "uri": _uri(path.suffix[1:], path.read_bytes())}
+    def _numbered(self, text: str) -> str:
+        """`text` the first time, and with a number after that."""
+        self.seen[text] += 1
+        return text if self.seen[text] == 1 else f"{text}--{self.seen[text]}"
 
 
-def _uri(kind: str, content: bytes) -> str:
-    return f"data:{_MEDIA[kind]};base64,{base64.b64encode(content).decode()}"
+def _download(label: str, stem: str, file: Path) -> dict[str, str]:
+    # Embedded, so that the links still work when the page alone is sent to someone.
+    return {"label": label, "name": stem + file.suffix, "uri": data_uri(file.suffix[1:], file.read_bytes())}

@@ -7,22 +7,22 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from raterfuse.colours import BAD, FAINT, GOOD, INK, MUTED, SERIES  # noqa: F401
+from raterfuse.report.page import fonts
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Draw: TypeAlias = "Callable[[Figure], object]"
 
-# Okabe and Ito's colours, which readers with any common colour blindness can tell apart, and three more.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#6b4c9a", "#8c6d31", "#777777")
-INK, MUTED, FAINT = "#1c2430", "#66707d", "#dde1e6"
-GOOD, BAD = COLOURS[0], COLOURS[5]
+COLOURS = SERIES
 WIDTH = 9.0  # inches: the width of a page's column
 
 _RC: dict[Any, Any] = {
     "text.parse_math": False,  # a rater called "$x$" stays "$x$"
     "font.size": 9,
-    "font.family": "sans-serif",
-    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "font.family": [fonts.USUAL, "sans-serif"],
+    "font.sans-serif": [fonts.USUAL, "Verdana", "Arial"],
     "text.color": INK,
     "axes.labelcolor": INK,
     "axes.edgecolor": MUTED,
@@ -39,7 +39,7 @@ _RC: dict[Any, Any] = {
     "ytick.labelcolor": INK,
     "lines.linewidth": 1.3,
     "legend.frameon": False,
-    "savefig.dpi": 150,
+    "savefig.dpi": 120,
     "svg.fonttype": "none",  # the browser sets the text, so names in any script show
     "svg.hashsalt": "raterfuse",
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
@@ -57,14 +57,28 @@ def render(draw: Draw, size: tuple[float, float], formats: Sequence[str]) -> dic
     from matplotlib.figure import Figure
     from matplotlib.rcsetup import cycler
 
-    images = {}
-    with mpl.rc_context({**_RC, "axes.prop_cycle": cycler(color=COLOURS)}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+    def drawn() -> Figure:
         figure = Figure(figsize=size, layout="constrained")
         draw(figure)
+        return figure
+
+    images = {}
+    with mpl.rc_context({**_RC, "axes.prop_cycle": cycler(color=SERIES)}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure = drawn()
+        if further := _further_fonts(figure):
+            mpl.rcParams["font.family"] = [fonts.USUAL, *further, "sans-serif"]
+            figure = drawn()  # a text takes its fonts when it is made
         for kind in formats:
             buffer = io.BytesIO()
             figure.savefig(buffer, format=kind, metadata=_UNDATED.get(kind))
             images[kind] = buffer.getvalue()
             figure.set_layout_engine("none")  # laying out is half of the cost, and once is enough
     return images
+
+
+def _further_fonts(figure: Figure) -> list[str]:
+    from matplotlib.text import Text
+
+    letters = {letter for text in figure.findobj(Text) for letter in text.get_text() if not letter.isascii()}
+    return sorted({family for letter in letters if (family := fonts.family_of(letter))} - {fonts.USUAL})

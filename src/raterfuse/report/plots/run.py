@@ -1,82 +1,115 @@
-"""The pictures that go with each run: raters against the gold standard, and the raters' filters."""
+"""The pictures in each run's folder: the viewer over all clips, and PNG files for the MLflow dashboard."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from raterfuse import plotting
 from raterfuse.dataset import Dataset
-from raterfuse.ratings import Array, Gold, Sampled, panel
-from raterfuse.report.page.style import COLOURS, INK, MUTED, WIDTH, colour, render
-from raterfuse.timegrid import thin
+from raterfuse.ratings import Array, Corpus, Gold, Sampled
+from raterfuse.report.page.document import Viewer, write_page
+from raterfuse.report.page.style import WIDTH, Draw, render
+from raterfuse.report.viewer import ClipView, on_one_clock
 
 if TYPE_CHECKING:
-    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_CLIPS = 3  # spread over the corpus; `raterfuse fuse` draws them all
-_POINTS = 1500  # about one for each pixel
+_CLIPS = 3  # in a PNG, spread over the corpus
+_POINTS = 1000  # about one for each pixel
+_MOST_VALUES = 200_000  # of one clip in the viewer, since every run of a sweep holds the ratings again
+
+
+def write_run_plots(
+    folder: Path,
+    name: str,
+    dataset: Dataset,
+    gold: Mapping[str, Gold],
+    filters: Mapping[str, tuple[Array, Array]],
+    *,
+    predictions: Mapping[str, Mapping[str, Sampled]] | None = None,
+    aligned: Corpus | None = None,
+    home: Path | None = None,
+) -> None:
+    """Write ``plots/`` into a run's folder, which will be moved to `home` if that is given.
+
+    `predictions` holds the predicted clips under each label. The runs of a sweep share one copy of plotly,
+    beside their folders.
+    """
+    title = f"{name} on {dataset.name}" + (" (simulated raters)" if dataset.simulated else "")
+    home, plots, predictions = home or folder, folder / "plots", predictions or {}
+    lines = {"truth": dataset.truth, **predictions}
+    views = {
+        clip: ClipView(
+            clip,
+            dataset.corpus[clip],
+            gold=gold[clip],
+            aligned=(aligned or {}).get(clip),
+            lines={label: traces[clip] for label, traces in lines.items() if clip in traces},
+            recording=dataset.recordings.get(clip),
+        )
+        for clip in gold
+    }
+    predicted = [clip for clip in views if any(clip in traces for traces in predictions.values())]
+    ordered = [views[clip] for clip in dict.fromkeys([*predicted, *views])]
+    viewer = Viewer(ordered, library_folder=home.parent, most_values=_MOST_VALUES)
+    opening = ["The clips with a prediction come first."] if 0 < len(predicted) < len(views) else []
+    write_page(plots / "index.html", title, [*opening, viewer], exports=False, home=home / "plots")
+
+    def save(file: str, draw: Draw, size: tuple[float, float]) -> None:
+        (plots / file).write_bytes(render(draw, size, ["png"])["png"])
+
+    def save_clips(file: str, clips: Collection[str], *, raters: bool) -> None:
+        names = list(clips)
+        chosen = [views[names[i]] for i in np.unique(np.linspace(0, len(names) - 1, _CLIPS).astype(int))]
+
+        def draw(figure: Figure) -> None:
+            for axes, view in zip(figure.subplots(len(chosen), squeeze=False).flat, chosen, strict=True):
+                _draw_clip(axes, view, raters=raters)
+            for axes in figure.axes[:-1]:
+                axes.set_xlabel("")
+            figure.suptitle(title)
+            plotting.add_legend(figure)
+
+        save(file, draw, (WIDTH, 0.8 + 1.7 * len(chosen)))
+
+    def draw_filters(figure: Figure) -> None:
+        plotting.plot_filters(filters, title=title, ax=figure.subplots(), legend=False)
+        plotting.add_legend(figure)
+
+    save_clips("raters_and_gold.png", views, raters=True)
+    if predicted:
+        save_clips("predictions.png", predicted, raters=False)
+    if filters:
+        save("filters.png", draw_filters, (6.5, 3.2))
+
+
+def _draw_clip(axes: Axes, view: ClipView, *, raters: bool) -> None:
+    clock, layers = on_one_clock(view, _POINTS)
+    gold, *others = layers["lines"]
+    lower, upper = layers.get("band", (None, None))
+    plotting.plot_clip(
+        clock.times,
+        ratings=clock.values if raters else None,
+        raters=view.ratings.raters,
+        gold=gold,
+        lower=lower,
+        upper=upper,
+        lines=dict(zip(view.lines, others, strict=True)),
+        title=view.name,
+        ax=axes,
+        legend=False,
+    )
 
 
 def job_plots(
     name: str, dataset: Dataset, gold: Mapping[str, Gold], filters: Mapping[str, tuple[Array, Array]]
 ) -> dict[str, bytes]:
-    """File names, and PNG images."""
-    title = f"{name} on {dataset.name}" + (" (simulated raters)" if dataset.simulated else "")
-    everyone = panel(dataset.corpus)
-    # A large panel is drawn in grey: a colour for each would tell nothing.
-    colours = {rater: colour(i) for i, rater in enumerate(everyone)} if len(everyone) <= len(COLOURS) else {}
-    names = list(gold)
-    clips = [names[i] for i in np.unique(np.linspace(0, len(names) - 1, _CLIPS).astype(int))]
-
-    def draw_traces(figure: Figure) -> None:
-        entries: dict[str, Artist] = {}
-        for axes, clip in zip(figure.subplots(len(clips), squeeze=False)[:, 0], clips, strict=True):
-            entries |= _draw_clip(axes, dataset, clip, gold[clip], colours)
-        axes.set_xlabel("time (s)")
-        figure.suptitle(title)
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=min(len(entries), 6))
-
-    def draw_filters(figure: Figure) -> None:
-        axes = figure.subplots()
-        lines = {
-            rater: axes.plot(*filters[rater], "o-", ms=3, c=colours.get(rater, MUTED))[0] for rater in filters
-        }
-        axes.set(title=title, xlabel="lag (s); positive is late", ylabel="weight")
-        if colours:
-            axes.legend(lines.values(), lines)
-
-    images = {"raters_and_gold.png": render(draw_traces, (WIDTH, 1.2 + 1.7 * len(clips)), ["png"])["png"]}
-    if filters:
-        images["filters.png"] = render(draw_filters, (6.5, 3.2), ["png"])["png"]
-    return images
-
-
-def _draw_clip(
-    axes: Axes, dataset: Dataset, clip: str, gold: Gold, colours: Mapping[str, str]
-) -> dict[str, Artist]:
-    """Returns the legend's entries."""
-    entries: dict[str, Artist] = {}
-    ratings = dataset.corpus[clip]
-    shown = thin(ratings, _POINTS)
-    for rater, trace in zip(ratings.raters, shown.values, strict=True):
-        (line,) = axes.plot(
-            shown.times, trace, lw=0.7, alpha=0.6 if colours else 0.3, c=colours.get(rater, MUTED)
-        )
-        entries[rater if colours else "raters"] = line
-    if gold.lower is not None and gold.upper is not None:
-        band = thin(
-            Sampled(np.array([gold.lower, gold.upper]), rate_hz=gold.rate_hz, start_s=gold.start_s), _POINTS
-        )
-        entries["90% band"] = axes.fill_between(band.times, *band.values, color=INK, alpha=0.15, lw=0)
-    if clip in dataset.truth:
-        truth = thin(dataset.truth[clip], _POINTS)
-        (entries["truth"],) = axes.plot(truth.times, truth.values[0], c=COLOURS[5], ls="--")
-    fused = thin(gold, _POINTS)
-    (entries["gold standard"],) = axes.plot(fused.times, fused.values, c=INK, lw=1.8)
-    axes.set(title=clip, ylabel="rating")
-    axes.margins(x=0)
-    return entries
+    with tempfile.TemporaryDirectory() as scratch:
+        write_run_plots(Path(scratch, "run"), name, dataset, gold, filters)
+        return {file.name: file.read_bytes() for file in Path(scratch).glob("run/plots/*.png")}
