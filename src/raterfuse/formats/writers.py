@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import csv
 import hashlib
+import io
 import math
 import os
 import re
@@ -18,7 +20,7 @@ import numpy as np
 
 from raterfuse.errors import require
 from raterfuse.formats.containers.cells import FORMULA_STARTS
-from raterfuse.ratings import Array, Gold
+from raterfuse.ratings import Array, Gold, Sampled, Signal
 from raterfuse.storage.atomic import replacing
 
 if TYPE_CHECKING:
@@ -59,10 +61,17 @@ def write_gold(golds: Mapping[str, Gold], folder: Path) -> None:
     """Write ``<clip>.csv`` with ``time,gold``, and ``lower,upper`` where there is a band."""
     texts = {}
     for clip, stem in file_names(golds).items():
-        gold, columns = golds[clip], _columns(golds[clip])
-        power_of_two = 2 ** gold.samples.bit_length()  # so that clips of similar length share the text
-        stamps = _stamps(gold.start_s, gold.rate_hz, power_of_two)[: gold.samples]
-        texts[f"{stem}.csv"] = _csv(["time", *columns], stamps, list(columns.values()))
+        columns = _columns(golds[clip])
+        texts[f"{stem}.csv"] = _csv(["time", *columns], _times(golds[clip]), list(columns.values()))
+    _write_all(texts, folder)
+
+
+def write_signals(signals: Mapping[str, Signal], folder: Path) -> None:
+    """Write ``<clip>.csv`` with the column ``time``, and one for each channel."""
+    texts = {}
+    for clip, stem in file_names(signals).items():
+        signal = signals[clip]
+        texts[f"{stem}.csv"] = _csv(["time", *signal.names], _times(signal), list(signal.values))
     _write_all(texts, folder)
 
 
@@ -114,6 +123,11 @@ def _columns(gold: Gold) -> dict[str, Array]:
     return {"gold": gold.values, "lower": gold.lower, "upper": gold.upper}
 
 
+def _times(clock: Sampled) -> list[str]:
+    power_of_two = 2 ** clock.samples.bit_length()  # so that clips of similar length share the text
+    return _stamps(clock.start_s, clock.rate_hz, power_of_two)[: clock.samples]
+
+
 @lru_cache(maxsize=8)
 def _stamps(start_s: float, rate_hz: float, samples: int) -> list[str]:
     """Times as text. Clips share their clock, and formatting numbers is most of the cost of writing."""
@@ -123,7 +137,9 @@ def _stamps(start_s: float, rate_hz: float, samples: int) -> list[str]:
 def _csv(header: Sequence[str], stamps: Sequence[str], columns: Sequence[Array]) -> bytes:
     cells = ",%.12g" * len(columns) + "\n"
     body = (cells.join(stamps) + cells) % tuple(np.column_stack(columns).ravel().tolist())
-    return f"{','.join(header)}\n{body.replace('nan', '')}".encode()
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerow(map(as_text, header))
+    return (text.getvalue() + body.replace("nan", "")).encode(errors="replace")
 
 
 def _write_all(texts: Mapping[str, bytes], folder: Path) -> None:
