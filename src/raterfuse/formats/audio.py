@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -19,28 +21,31 @@ MAX_HOURS = 6
 # Real containers only: a playlist would have FFmpeg open whatever it lists.
 _OPTIONS = {"format_whitelist": "wav,w64,flac,aiff,ogg,mp3,mov,aac,asf,matroska,avi,mpeg,mpegts"}
 _REMEDY = "Copy or export it again."
+_JITTER_S = 0.1  # time stamps that stray less than this from the count of samples are not followed
+_RESTART_S = 1.0  # time stamps that go back further have started again, as in files that were joined
 
 
 def decode(path: Path, rate_hz: int = 16000) -> NDArray[np.float32]:
-    """The mean of the channels at `rate_hz`, with full scale at 1. Sample 0 is the start of the media."""
-    import av
+    """The mean of the default track's channels at `rate_hz`, with full scale at 1.
 
+    Sample 0 is the start of the media, and sound lies where a player would play it: a gap in the time
+    stamps becomes silence.
+    """
     with _opened(path) as (container, stream):
-        late_s = float((stream.start_time or 0) * stream.time_base) - (container.start_time or 0) / 1e6
-        pieces = [np.zeros(round(min(max(late_s, 0), MAX_HOURS * 3600) * rate_hz), np.float32)]
-        filled = len(pieces[0])
-        # Frames of a few seconds, since each costs a call from Python.
-        resampler = av.AudioResampler(format="fltp", rate=rate_hz, frame_size=4 * rate_hz)
-        for frame in _frames(container, stream, path):
-            for part in resampler.resample(frame):
-                pieces.append(part.to_ndarray().mean(axis=0))
-                filled += part.samples
-                require(filled <= MAX_HOURS * 3600 * rate_hz, f"{path} is over {MAX_HOURS} h long; cut it.")
+        pieces, filled = [], 0
+        for start_s, frames in _stretches(container, stream, path):
+            position = round(start_s * rate_hz)
+            for piece in _resampled(frames, rate_hz):
+                end = position + len(piece)
+                require(end <= MAX_HOURS * 3600 * rate_hz, f"{path} is over {MAX_HOURS} h long; cut it.")
+                silence, overlap = max(position - filled, 0), max(filled - position, 0)
+                pieces += [np.zeros(silence, np.float32), piece[overlap:]]
+                position, filled = end, max(filled, end)
         stated_s = float((stream.duration or 0) * stream.time_base)
         # Without an encoder's header, which also sets a start time, the length is guessed from the bit rate.
         guessed = container.format.name in ("mp3", "aac") and not stream.start_time
+    require(filled, f"{path} holds no sound. {_REMEDY}")
     samples = np.concatenate(pieces)
-    require(len(pieces) > 1, f"{path} holds no sound. {_REMEDY}")
     if not guessed and filled / rate_hz < 0.98 * stated_s - 0.25:
         raise InputError(f"{path} is cut off at {filled / rate_hz:.1f} s of {stated_s:.1f} s. {_REMEDY}")
     if not (finite := np.isfinite(samples)).all():
@@ -57,19 +62,55 @@ def duration_s(path: Path) -> float:
     return stated_s or len(decode(path, 1000)) / 1000
 
 
-def _frames(container: Any, stream: Any, path: Path) -> Iterator[Any]:
-    """Each frame, and then None, which flushes a resampler."""
+def _stretches(container: Any, stream: Any, path: Path) -> Iterator[tuple[float, Iterator[Any]]]:
+    """Runs of frames without a gap or a change of format, each with the time at which it starts."""
+    for start_s, placed in groupby(_placed_frames(container, stream, path), key=itemgetter(0)):
+        yield start_s, map(itemgetter(1), placed)
+
+
+def _placed_frames(container: Any, stream: Any, path: Path) -> Iterator[tuple[float, Any]]:
+    """Each frame, with the start of its stretch."""
     import av
 
-    reached_s = 0.0
+    late_s = float((stream.start_time or 0) * stream.time_base) - (container.start_time or 0) / 1e6
+    start_s = reached_s = max(late_s, 0)
+    origin_s, last_format = None, None  # origin_s: the time stamp of the start of the media
     try:
-        for frame in container.decode(stream):
+        for frame in _frames(container, stream):
+            if frame.time is not None:
+                if origin_s is None or frame.time - origin_s < reached_s - _RESTART_S:
+                    origin_s = frame.time - reached_s
+                if abs(frame.time - origin_s - reached_s) > _JITTER_S:
+                    start_s = reached_s = frame.time - origin_s
+            if (this_format := (frame.sample_rate, frame.layout.name, frame.format.name)) != last_format:
+                start_s, last_format = reached_s, this_format
             reached_s += frame.samples / frame.sample_rate
-            frame.pts = None
-            yield frame
+            frame.pts = None  # the resampler counts samples
+            yield start_s, frame
     except av.FFmpegError as error:
         raise InputError(f"{path} is damaged at {reached_s:.1f} s ({error.strerror}). {_REMEDY}") from None
-    yield None
+
+
+def _frames(container: Any, stream: Any) -> Iterator[Any]:
+    import av
+
+    for packet in container.demux(stream):
+        try:
+            yield from packet.decode()
+        except av.InvalidDataError:
+            # Where MP3 files were joined, their tags lie among the sound.
+            if container.format.name != "mp3" or not bytes(packet).startswith((b"ID3", b"TAG")):
+                raise
+
+
+def _resampled(frames: Iterator[Any], rate_hz: int) -> Iterator[NDArray[np.float32]]:
+    import av
+
+    # Frames of a few seconds, since each costs a call from Python.
+    resampler = av.AudioResampler(format="fltp", rate=rate_hz, frame_size=4 * rate_hz)
+    for frame in chain(frames, [None]):  # None flushes it
+        for part in resampler.resample(frame):
+            yield part.to_ndarray().mean(axis=0)
 
 
 @contextmanager
@@ -86,7 +127,8 @@ def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
     try:
         with av.open(str(path.absolute()), options=_OPTIONS) as container:
             require(container.streams.audio, f"{path} has no sound track; give a file that has one.")
-            yield container, container.streams.audio[0]
+            defaults = [s for s in container.streams.audio if s.disposition & av.stream.Disposition.default]
+            yield container, (defaults or container.streams.audio)[0]
     except InputError:
         raise
     except (av.FFmpegError, ValueError) as error:
