@@ -1,1 +1,5 @@
+# The split that came with the data, otherwise a holdout. Nothing is held out unless a model is trained.
 _target_: raterfuse.evaluation.splits.ListedOrHoldout
+test_share: 0.25  # of the speakers, or of the clips if no speakers are known
+validation_share: 0.2  # of the speakers who are not tested
+seed: 0  # of who is drawn

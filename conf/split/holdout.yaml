@@ -1,1 +1,5 @@
+# A random share of the speakers is tested.
 _target_: raterfuse.evaluation.splits.Holdout
+test_share: 0.25  # of the speakers, or of the clips if no speakers are known
+validation_share: 0.2  # of the speakers who are not tested
+seed: 0  # of who is drawn

@@ -1,1 +1,2 @@
+# Nothing is held out.
 _target_: raterfuse.evaluation.splits.Whole

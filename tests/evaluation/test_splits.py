@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from raterfuse import InputError, Ratings
 from raterfuse.dataset import Dataset
-from raterfuse.evaluation.splits import ByAgreement, Holdout, KFold, Listed, ListedOrHoldout
+from raterfuse.evaluation.splits import ByAgreement, Holdout, KFold, Listed, ListedOrHoldout, Whole
 
 AGREEING, OPPOSED = (Ratings([[1, 2, 3, 4], second], rate_hz=1) for second in ([1, 2, 3, 5], [4, 3, 2, 1]))
 
@@ -67,3 +67,58 @@ def test_a_participant_listed_in_two_parts_is_refused():
 def test_too_few_participants_are_refused():
     with pytest.raises(InputError, match="Each part needs one"):
         Holdout().split(study(2))
+
+
+def named(*clips, **details):
+    return Dataset(name="study", corpus=dict.fromkeys(clips, AGREEING), **details)
+
+
+@pytest.mark.parametrize(
+    ("clips", "pattern"),
+    [
+        ("ana_1 ana_2 ben_1 ben_2 cy_1 cy_2", "{participant}_*"),
+        ("talk-ana talk-ben rest-ana rest-ben talk-cy", "*-{participant}"),
+        ("sub_01_a sub_01_b sub_02_a sub_02_b sub_03_a", "*_{participant}_*"),
+        ("S01T01 S01T02 S02T01 S02T02 S03T01", "{participant}???"),
+        ("P01_talk P01_again P02_x P03_y P04_z", "{participant}_*"),
+    ],
+)
+@pytest.mark.parametrize("kind", [Holdout, KFold, ByAgreement, ListedOrHoldout])
+def test_names_that_suggest_speakers_are_asked_about(clips, pattern, kind):
+    with pytest.raises(InputError) as asked:
+        kind().split(named(*clips.split()))
+    assert f"'data.participant_pattern={pattern}'" in str(asked.value)
+    assert "data.participant_column=none" in str(asked.value)
+
+
+@pytest.mark.parametrize(
+    "clips",
+    [
+        "clip01 clip02 clip03 clip04",
+        "clip_01 clip_02 clip_03 clip_04",
+        "P01_talk P02_talk P03_talk P04_talk",
+        "Bach Bizet Chopin Chopin_1 Glass Holst Liszt Liszt_1 Ravel",
+    ],
+)
+def test_other_names_are_split_as_clips(clips):
+    assert Holdout().split(named(*clips.split()))[0].test
+
+
+def test_names_that_no_pattern_fits_ask_for_a_table():
+    with pytest.raises(InputError, match=r"clips\.csv a column participant for the speakers 'P1', 'P2'"):
+        Holdout().split(named("P1pre", "P1post", "P2pre", "P2post", "P3pre"))
+
+
+def test_a_column_that_groups_the_clips_is_asked_about_until_the_user_decides():
+    groups = {"a": "x", "b": "x", "c": "y", "d": "z"}
+    with pytest.raises(InputError, match=r"'data\.participant_column=guest name' for the speakers 'x'"):
+        Holdout().split(named(*groups, groupings={"guest name": groups}))
+    assert Holdout().split(named("a_1", "a_2", "b_1", "b_2", independent_clips=True))[0].test
+    assert Whole().split(named("a_1", "a_2", "b_1", "b_2"))[0].train
+
+
+def test_without_speakers_the_messages_say_clips():
+    with pytest.raises(InputError, match="of the 2 clips"):
+        Holdout().split(named("a", "b"))
+    with pytest.raises(InputError, match="the 3 clips"):
+        KFold().split(named("a", "b", "c"))

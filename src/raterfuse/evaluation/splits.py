@@ -1,4 +1,4 @@
-"""Which clips train, which stop the training, and which are tested. A participant is never in two parts."""
+"""Which clips train, which stop the training, and which are tested. A speaker is never in two parts."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable
@@ -9,6 +9,7 @@ import numpy as np
 from raterfuse.agreement.pairwise import SELECTIVE_THRESHOLD, agreeing
 from raterfuse.dataset import Dataset
 from raterfuse.errors import InputError, require
+from raterfuse.evaluation.speakers import require_known_speakers
 from raterfuse.evaluation.trial import Split
 from raterfuse.settings import Settings
 
@@ -30,9 +31,12 @@ class Whole(Splitter):
 
 @dataclass(frozen=True, kw_only=True)
 class ByParticipant(Splitter):
-    """Subclasses choose who is tested. The validation participants are then drawn from the rest."""
+    """Subclasses choose who is tested. Those to validate on are then drawn from the rest.
 
-    validation_share: float = 0.2  # of the participants who are not tested
+    Where the speakers are not known, each clip counts as a speaker of its own.
+    """
+
+    validation_share: float = 0.2  # of the speakers who are not tested
     seed: int = 0
 
     def validate(self) -> None:
@@ -44,12 +48,13 @@ class ByParticipant(Splitter):
         return [ordered[i] for i in np.random.default_rng(self.seed).permutation(len(ordered))]
 
     def _around(self, dataset: Dataset, tested: Collection[str], stopping: Collection[str] = ()) -> Split:
+        require_known_speakers(dataset)
         rest = self._draw(_people(dataset) - set(tested))
         stopping = stopping or rest[: _count(self.validation_share, len(rest))]
         training = set(rest) - set(stopping)
         require(
             training and stopping and tested,
-            f"This split leaves {len(training)} of the {len(_people(dataset))} participants to train on, "
+            f"This split leaves {len(training)} of the {len(_people(dataset))} {_noun(dataset)} to train on, "
             f"{len(stopping)} to validate on and {len(tested)} to test on. Each part needs one: "
             "add clips, or choose another split.",
         )
@@ -62,7 +67,7 @@ class ByParticipant(Splitter):
 
 @dataclass(frozen=True, kw_only=True)
 class Holdout(ByParticipant):
-    """A random share of the participants is tested."""
+    """A random share of the speakers is tested."""
 
     test_share: float = 0.25
 
@@ -77,7 +82,7 @@ class Holdout(ByParticipant):
 
 @dataclass(frozen=True, kw_only=True)
 class KFold(ByParticipant):
-    """Every participant is tested once."""
+    """Every speaker is tested once."""
 
     folds: int = 5
 
@@ -87,13 +92,13 @@ class KFold(ByParticipant):
 
     def split(self, dataset: Dataset) -> tuple[Split, ...]:
         people = self._draw(_people(dataset))
-        require(self.folds <= len(people), f"split.folds is more than the {len(people)} participants.")
+        require(self.folds <= len(people), f"split.folds is more than the {len(people)} {_noun(dataset)}.")
         return tuple(self._around(dataset, people[fold :: self.folds]) for fold in range(self.folds))
 
 
 @dataclass(frozen=True, kw_only=True)
 class ByAgreement(ByParticipant):
-    """The stress paper's rule: a participant trains if two raters agree on more than half of their clips."""
+    """The stress paper's rule: a speaker trains if two raters agree on more than half of their clips."""
 
     threshold: float = SELECTIVE_THRESHOLD  # the Spearman rho above which two raters agree
 
@@ -106,7 +111,7 @@ class ByAgreement(ByParticipant):
 
 @dataclass(frozen=True, kw_only=True)
 class Listed(ByParticipant):
-    """The split that came with the data: a table of clips, or VerBIO's published participants."""
+    """The split that came with the data: a table of clips, or VerBIO's published list."""
 
     def split(self, dataset: Dataset) -> tuple[Split, ...]:
         parts: dict[str, str] = {}
@@ -115,8 +120,8 @@ class Listed(ByParticipant):
             person, part = dataset.participant(clip), dataset.split[clip]
             if parts.setdefault(person, part) != part:
                 raise InputError(
-                    f"Participant {person!r} is listed under both {parts[person]} and {part}. "
-                    "Give each participant one part, or use split=holdout."
+                    f"Speaker {person!r} is listed under both {parts[person]} and {part}. "
+                    "Give each speaker one part, or use split=holdout."
                 )
         tested, stopping = ([p for p in parts if parts[p] == part] for part in ("test", "validation"))
         return (self._around(dataset, tested, stopping),)
@@ -130,6 +135,10 @@ class ListedOrHoldout(Holdout):
         if dataset.split:
             return Listed(validation_share=self.validation_share, seed=self.seed).split(dataset)
         return super().split(dataset)
+
+
+def _noun(dataset: Dataset) -> str:
+    return "speakers" if dataset.participants else "clips"
 
 
 def _people(dataset: Dataset) -> set[str]:
