@@ -1,1 +1,2 @@
+# A control: elapsed time as the only feature.
 _target_: raterfuse.acoustics.features.Time

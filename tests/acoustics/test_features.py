@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.signal import resample_poly
 
-from raterfuse.acoustics import extraction
+from raterfuse.acoustics import features as choices
 from raterfuse.acoustics.features import Auto, EGeMAPS, Shuffled, Time
 from raterfuse.dataset import Dataset
 from raterfuse.errors import InputError
@@ -71,8 +71,8 @@ def test_a_silent_stretch_is_a_gap_and_a_silent_file_an_error(tmp_path):
 
 
 def test_the_cache_follows_content_and_settings_but_not_names_clocks_or_threads(tmp_path, monkeypatch):
-    starts, start = [], extraction.open_smile
-    monkeypatch.setattr(extraction, "open_smile", lambda: starts.append(1) or start())
+    starts, start = [], choices.open_smile
+    monkeypatch.setattr(choices, "open_smile", lambda *settings: starts.append(1) or start(*settings))
     first = EGeMAPS().extract(recorded(tmp_path, tones(220), 1), tmp_path)
     (tmp_path / "moved").mkdir()
     again = EGeMAPS(threads=1).extract(recorded(tmp_path / "moved", tones(220), 2, rate_hz=2.0), tmp_path)
@@ -91,6 +91,20 @@ def test_auto_prefers_the_datas_own_features_then_audio_then_says_what_is_missin
     assert len(Auto().extract(data, tmp_path)["a"].names) == 88
     with pytest.raises(InputError, match="set has no audio"):
         Auto().extract(replace(data, audio={}), tmp_path)
+
+
+def test_features_that_match_no_clip_are_never_replaced_by_egemaps(tmp_path):
+    data = replace(recorded(tmp_path, tones(220), 1), features={"other": Signal([[1.0]], rate_hz=1.0)})
+    for unusable in (data, replace(data, features={}, settings={"features": "embeddings"})):
+        with pytest.raises(InputError, match="features belong to none of the clips 'a'"):
+            Auto().extract(unusable, tmp_path)
+
+
+def test_a_recipe_names_the_features_that_were_used(tmp_path):
+    data = recorded(tmp_path, tones(220), 1)
+    own = replace(data, features={"a": Signal([[1.0]], rate_hz=1.0)})
+    names = [kind().recipe(d)["name"] for kind in (Auto, EGeMAPS, Shuffled) for d in (data, own)]
+    assert names == ["eGeMAPS", "own tables", "eGeMAPS", "eGeMAPS", "shuffled eGeMAPS", "shuffled own tables"]
 
 
 def test_shuffling_removes_order_and_level_and_keeps_gaps(tmp_path):

@@ -1,4 +1,5 @@
 import shutil
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -6,7 +7,8 @@ import numpy as np
 import opensmile
 import pytest
 
-from raterfuse.acoustics.smile import AUDIO_HZ, open_smile, windows
+from raterfuse.acoustics.extraction import AUDIO_HZ
+from raterfuse.acoustics.smile import open_smile, windows
 from raterfuse.formats.audio import decode
 from raterfuse.simulation.voice import Voice, speak
 
@@ -16,7 +18,7 @@ WINDOW = SPEECH[:9600]
 
 @pytest.fixture(scope="module")
 def measure():
-    with open_smile() as smile:
+    with open_smile(0.6, 0.5, threads=3) as smile:
         yield smile
 
 
@@ -58,9 +60,13 @@ def test_silence_a_scrap_and_nan_are_not_measured(measure, window):
     assert np.isnan(measure(window)).all()
 
 
-def test_it_works_when_installed_under_an_accented_path(measure, tmp_path, monkeypatch):
+def test_it_works_when_its_own_path_and_the_temporary_folder_are_accented(measure, tmp_path, monkeypatch):
     home = tmp_path / "José"
     shutil.copytree(Path(opensmile.core.__file__).with_name("config"), home / "config")
     monkeypatch.setattr(opensmile.core, "__file__", str(home / "__init__.py"))
-    with open_smile() as moved:
+    monkeypatch.setattr(tempfile, "tempdir", str(home))
+    monkeypatch.chdir(tmp_path)
+    with open_smile(0.6, 0.5, threads=1) as moved:
+        assert Path.cwd() == tmp_path
+        moved(SPEECH)  # after which the engine is reset
         np.testing.assert_array_equal(moved(WINDOW), measure(WINDOW))

@@ -1,1 +1,1 @@
-"""Audio to features on the ratings' clock."""
+"""Audio to features on the ratings' clock: eGeMAPS, pretrained encoders, and the controls."""
