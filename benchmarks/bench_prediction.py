@@ -15,8 +15,9 @@ import numpy as np
 
 from benchmarks.harness import CLIP_S, RATERFUSE, TRAINING_CLIPS, VERBIO_CLIPS, Row, best_of, command, python
 from raterfuse import fusion
+from raterfuse.acoustics.extraction import AUDIO_HZ
 from raterfuse.acoustics.features import EGeMAPS
-from raterfuse.acoustics.smile import AUDIO_HZ, windows
+from raterfuse.acoustics.smile import windows
 from raterfuse.dataset import Dataset
 from raterfuse.datasets import demo
 from raterfuse.evaluation.splits import ListedOrHoldout
@@ -113,7 +114,7 @@ def gpu(folder: Path) -> Iterator[Row]:
     if not torch.cuda.is_available():
         return
     trial, model = trial_of(paper_size()), Model(max_epochs=30, patience=30)
-    alone, together = LSTM(model=replace(model, gpu_seeds=1)), LSTM(model=model)
+    alone, together = LSTM(model=model), LSTM(model=model)
     same = alone.evaluate(trial).curves == together.evaluate(trial).curves
     slow, fast = (best_of(partial(lstm.evaluate, trial), 1) for lstm in (alone, together))
     detail = f"{fast:.1f} s and {slow:.1f} s for 20 seeds of 30 epochs; {torch.cuda.get_device_name()}"

@@ -1,17 +1,14 @@
-import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-from pytorch_lightning import Trainer
 from torch.nn.utils import parameters_to_vector
 
 from raterfuse.errors import InputError
-from raterfuse.prediction import training
+from raterfuse.prediction.lightning import training
 from raterfuse.prediction.lstm import LSTM, Crowd
 from raterfuse.prediction.model import Model
-from raterfuse.prediction.run import Run, Setup
 from raterfuse.ratings import Ratings, Signal
 from tests.support.plain_lstm import Plain
 
@@ -21,8 +18,8 @@ WHOLE = replace(QUICK, batch_size=64, precision="float32", device="cpu")  # one 
 
 def weights(predictor, trial):
     problem = predictor.pose(trial, trial.folds[0])
-    (run,) = training.train(problem, predictor.model, [0], crowd=predictor.per_rater)
-    return parameters_to_vector(run.network.parameters())
+    run = training.train(problem, predictor.setup, 0, crowd=predictor.per_rater)
+    return parameters_to_vector(run.module.parameters())
 
 
 @pytest.mark.parametrize("kind", [LSTM, Crowd])
@@ -40,29 +37,16 @@ def test_changing_the_test_clips_changes_no_weight(kind, trial, trial_of):
     assert weights(predictor, trial)[0] != weights(predictor, with_others(split.train[:1]))[0]
 
 
-def test_the_tuned_loop_takes_the_plain_loops_steps(trial):
+def test_the_trainer_takes_a_plain_loops_steps(trial):
     problem = LSTM().pose(trial, trial.folds[0])
-    (run,) = training.train(problem, WHOLE, [3])
+    run = training.train(problem, LSTM(model=WHOLE).setup, 3, crowd=False)
     for packed in (False, True):
         plain = Plain(problem, WHOLE, 3, packed=packed)
-        assert run.scores == pytest.approx([plain.epoch() for _ in run.scores], abs=1e-4)
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_a_lightning_trainer_takes_the_same_steps(trial):
-    setup = Setup(LSTM().pose(trial, trial.folds[0]), WHOLE, crowd=False)
-    ours, theirs = Run(setup, 0), Run(setup, 0).network
-    for _ in range(3):
-        ours.begin_epoch()
-    batches = [setup.train.batch(rows) for rows in setup.train.in_order(64)]
-    Trainer(max_epochs=3, barebones=True, accelerator="cpu").fit(
-        theirs, torch.utils.data.DataLoader(batches, None)
-    )
-    torch.testing.assert_close(theirs.state_dict(), ours.network.state_dict(), atol=1e-4, rtol=0)
+        assert run.curves["validation_ccc"] == pytest.approx([plain.epoch() for _ in range(6)], abs=1e-4)
 
 
 def test_training_stops_after_its_patience_and_returns_to_the_best_epoch(trial):
-    model = replace(QUICK, max_epochs=200, patience=5)
+    model = replace(QUICK, max_epochs=200, patience=5, precision="float32")
     fit = LSTM(model=model, seeds=1, protocol="paper").evaluate(trial)
     (row,), curve = fit.tables["fits"].itertuples(), fit.curves["seed_00_validation_ccc"]
     assert len(curve) == row.epochs == row.best_epoch + 5 < 200
@@ -72,7 +56,7 @@ def test_training_stops_after_its_patience_and_returns_to_the_best_epoch(trial):
 
 def test_a_fit_that_ran_out_of_epochs_or_never_improved_is_noted(trial):
     notes = LSTM(model=replace(QUICK, max_epochs=1), seeds=2).evaluate(trial).notes
-    assert "2 of 2 fits never bettered" in notes[0] and "2 of 2 fits reached model.max_epochs" in notes[1]
+    assert "2 of 2 fits never bettered" in notes[0] and "2 of 2 fits reached trainer.max_epochs" in notes[1]
 
 
 def test_a_seeds_numbers_depend_on_no_other_seed_no_cache_and_no_global_state(trial, tmp_path):
@@ -81,30 +65,43 @@ def test_a_seeds_numbers_depend_on_no_other_seed_no_cache_and_no_global_state(tr
     state, threads = torch.get_rng_state(), torch.get_num_threads()
     cached = replace(trial, cache=tmp_path)
     assert LSTM(model=QUICK, seeds=1).evaluate(cached).metrics["seed_00_ccc"] == three.metrics["seed_00_ccc"]
-    resumed = LSTM(model=replace(QUICK, gpu_seeds=1), seeds=3).evaluate(cached)
+    resumed = LSTM(model=QUICK, seeds=3).evaluate(cached)
     assert (resumed.metrics, resumed.curves) == (three.metrics, three.curves)
     assert torch.equal(torch.get_rng_state(), state) and torch.get_num_threads() == threads
     other = LSTM(model=QUICK, seeds=3).evaluate(replace(trial, seed=1))
     assert len({*three.tables["seeds"]["ccc"], *other.tables["seeds"]["ccc"]}) == 6
 
 
-def test_an_interrupted_fit_keeps_its_finished_seeds_and_a_cached_one_needs_no_torch(
+def test_an_interrupted_fit_keeps_its_finished_seeds_and_a_cached_one_trains_nothing(
     trial, tmp_path, monkeypatch
 ):
-    asked, train = [], training.train
+    seeds, train = [], training.train
 
-    def one_then_die(problem, model, seeds, crowd):
-        asked.append(len(seeds))
-        yield from train(problem, model, seeds[:1], crowd=crowd)
-        raise KeyboardInterrupt
+    def die_at_the_second(problem, setup, seed, **details):
+        seeds.append(seed)
+        if len(seeds) == 2:
+            raise KeyboardInterrupt
+        return train(problem, setup, seed, **details)
 
     lstm, trial = LSTM(model=QUICK, seeds=2), replace(trial, cache=tmp_path)
-    monkeypatch.setattr(training, "train", one_then_die)
-    for _ in range(2):
-        with pytest.raises(KeyboardInterrupt):
-            lstm.evaluate(trial)
-    monkeypatch.setitem(sys.modules, training.__name__, None)  # importing it now fails
-    assert asked == [2, 1] and len(lstm.evaluate(trial).tables["seeds"]) == 2
+    monkeypatch.setattr(training, "train", die_at_the_second)
+    with pytest.raises(KeyboardInterrupt):
+        lstm.evaluate(trial)
+    resumed, cached = lstm.evaluate(trial), lstm.evaluate(trial)
+    assert len(seeds) == 3 and seeds[0] != seeds[1] == seeds[2]
+    assert (resumed.metrics, resumed.files) == (cached.metrics, cached.files)
+
+
+def test_the_cache_holds_only_weights_that_could_be_kept_and_lost_ones_are_trained_again(trial, tmp_path):
+    lstm, trial = LSTM(model=replace(QUICK, max_epochs=1), seeds=5), replace(trial, cache=tmp_path)
+    first = lstm.evaluate(trial)
+    scores = first.tables["fits"]["validation_ccc"]
+    heavy = [file for file in tmp_path.rglob("*.npz") if file.stat().st_size > 20_000]
+    assert len(heavy) == scores.cummax().nunique() < 5
+    assert first.tables["fits"]["kept"].tolist() == (scores == scores.max()).tolist()
+    for file in heavy:
+        file.unlink()
+    assert lstm.evaluate(trial).files == first.files
 
 
 def test_no_changed_input_is_served_from_the_cache(data, trial_of, tmp_path):
@@ -127,7 +124,7 @@ def test_bfloat16_learns_as_float32_does(trial):
         LSTM(model=replace(QUICK, max_epochs=15, precision=precision, device="cpu"), seeds=1).evaluate(trial)
         for precision in ("bfloat16", "float32")
     )
-    assert low.tables["fits"]["arithmetic"][0] == "cpu bfloat16" and low.curves != high.curves
+    assert low.tables["fits"]["arithmetic"][0] == "cpu bf16-mixed" and low.curves != high.curves
     assert low.metrics["ccc_mean"] == pytest.approx(high.metrics["ccc_mean"], abs=0.03)
 
 
@@ -157,10 +154,16 @@ def test_an_impossible_setting_is_named(setting):
         Model(**setting)
 
 
-def test_asking_for_a_gpu_that_is_not_there_is_an_error(trial, monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    with pytest.raises(InputError, match="no GPU"):
-        LSTM(model=Model(device="cuda")).evaluate(trial)
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_asking_for_a_gpu_that_is_not_there_is_an_error_before_any_job(data):
+    with pytest.raises(InputError, match="CUDAAccelerator"):
+        LSTM(model=Model(device="cuda")).check(data)
+
+
+def test_without_torch_the_remedy_is_named(data, monkeypatch):
+    monkeypatch.setattr("raterfuse.prediction.model.find_spec", lambda name: None)
+    with pytest.raises(InputError, match="evaluation=ridge works without"):
+        LSTM().check(data)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")

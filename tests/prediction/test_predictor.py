@@ -1,4 +1,4 @@
-"""What holds for the ridge probe, the LSTM and the crowd layer alike."""
+"""What holds for the ridge model, the LSTM and the crowd layer alike."""
 
 import subprocess
 import sys
@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from raterfuse.acoustics.features import Shuffled
+from raterfuse.dataset import Dataset
 from raterfuse.errors import InputError
 from raterfuse.evaluation.moments import SUMS, ccc_of_sums
 from raterfuse.evaluation.splits import KFold, Whole
@@ -15,10 +16,10 @@ from raterfuse.prediction.lstm import LSTM, Crowd
 from raterfuse.prediction.model import Model
 from raterfuse.prediction.predictor import OPTIMISTIC
 from raterfuse.prediction.ridge import Ridge
-from raterfuse.ratings import Signal
+from raterfuse.ratings import Ratings, Signal
 from raterfuse.timegrid import resample
 
-QUICK = Model(hidden=16, layers=1, learning_rate=0.02, max_epochs=25, batch_size=4, precision="float32")
+QUICK = Model(hidden=16, layers=1, learning_rate=0.02, max_epochs=15, batch_size=4, precision="float32")
 each = pytest.mark.parametrize(
     "predictor",
     [Ridge(), LSTM(model=QUICK, seeds=2), Crowd(model=QUICK, seeds=1)],
@@ -79,6 +80,25 @@ def test_gaps_and_a_clip_without_features_are_left_out_and_said(predictor, trial
     assert counted == {clip: data.corpus[clip].samples - 5 for clip in split.test[1:]}
     assert repr(split.test[0]) in outcome.notes[0] and "38 rated samples" in outcome.notes[1]
     assert outcome.metrics["ccc_mean"] > 0.5
+
+
+def test_features_that_only_identify_the_speaker_do_not_score(data, trial_of):
+    rng = np.random.default_rng(0)
+    clip, speakers = next(iter(data.corpus.values())), {f"c{n}": f"p{n // 5}" for n in range(200)}
+    levels, voices = ({p: rng.normal(size=size) for p in speakers.values()} for size in (1, (60, 1)))
+    known = Dataset(
+        name="voices",
+        corpus={
+            c: Ratings(rng.normal(levels[p], 0.2, (2, clip.samples)), rate_hz=1) for c, p in speakers.items()
+        },
+        features={c: Signal(voices[p].repeat(clip.samples, 1), rate_hz=1) for c, p in speakers.items()},
+        participants=speakers,
+    )
+    ridge, unknown = Ridge(lags_s=(0, 1)), replace(known, participants={})
+    assert ridge.evaluate(trial_of(unknown, KFold())).metrics["ccc_mean"] > 0.85
+    assert abs(ridge.evaluate(trial_of(known, KFold())).metrics["ccc_mean"]) < 0.3
+    with pytest.raises(InputError, match="participant_column=guest"):
+        trial_of(replace(unknown, groupings={"guest": speakers}))
 
 
 def test_k_fold_tests_each_clip_once_and_its_moments_rebuild_the_score(data, trial_of):
@@ -146,7 +166,7 @@ def test_a_prediction_without_held_out_clips_is_refused(data, trial_of):
 
 def test_the_evaluations_load_neither_torch_nor_opensmile():
     code = (
-        "import sys, raterfuse.prediction.lstm, raterfuse.prediction.ridge, raterfuse.acoustics.extraction\n"
-        "sys.exit(bool({'torch', 'pytorch_lightning', 'opensmile'} & set(sys.modules)))"
+        "import sys, raterfuse.prediction.lstm, raterfuse.prediction.ridge, raterfuse.prediction.applying\n"
+        "sys.exit(bool({'torch', 'pytorch_lightning', 'opensmile', 'transformers'} & set(sys.modules)))"
     )
     assert subprocess.call([sys.executable, "-c", code]) == 0

@@ -38,17 +38,17 @@ def dense_design(part, lags):
 
 @pytest.mark.parametrize("lags", [(0, 1), (0, 1, 2, 4, 8), (2, 3, 100)])
 @pytest.mark.parametrize("block", [50, 2**21])
-def test_the_probe_equals_textbook_ridge_on_the_written_out_design(trial, lags, block, monkeypatch):
+def test_the_model_equals_textbook_ridge_on_the_written_out_design(trial, lags, block, monkeypatch):
     monkeypatch.setattr(lagged, "_BLOCK", block)
-    probe, trial = Ridge(lags_s=lags, penalties=(0.01, 10.0)), retargeted(trial, gapped)
-    problem = probe.pose(trial, trial.folds[0])
+    ridge, trial = Ridge(lags_s=lags, penalties=(0.01, 10.0)), retargeted(trial, gapped)
+    problem = ridge.pose(trial, trial.folds[0])
     (x, y), *held_out = (dense_design(part, lags) for part in (problem.train, problem.stopping, problem.test))
     centred, scores = x - x.mean(0), []
-    for penalty in probe.penalties:
+    for penalty in ridge.penalties:
         weights = np.linalg.solve(centred.T @ centred + penalty * len(x) * np.eye(x.shape[1]), centred.T @ y)
         weights /= (x @ weights).std()
         scores.append([ccc((design - x.mean(0)) @ weights, target) for design, target in held_out])
-    metrics = probe.evaluate(trial).metrics
+    metrics = ridge.evaluate(trial).metrics
     assert [metrics["validation_ccc"], metrics["ccc_mean"]] == pytest.approx(max(scores), abs=1e-9)
 
 

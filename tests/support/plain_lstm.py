@@ -1,9 +1,7 @@
-"""The paper's training as one would first write it, to measure the tuned loop's speed and scores against.
+"""The paper's training as one would first write it, to measure our training's speed and scores against.
 
 Shuffled batches, padded or packed anew at each step, float32, and Adam as it comes.
 """
-
-from copy import deepcopy
 
 import numpy as np
 import torch
@@ -11,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence, pad_sequence
 
 from raterfuse.metrics import ccc
-from raterfuse.prediction.batches import TARGET_SD
+from raterfuse.prediction.lightning.datamodule import TARGET_SD
+from raterfuse.prediction.lightning.network import ccc_loss
 from raterfuse.prediction.model import Model
-from raterfuse.prediction.network import ccc_loss
 from raterfuse.prediction.problem import Part, Problem
 
 Clip = tuple[Tensor, Tensor]
@@ -23,11 +21,11 @@ class Plain:
     def __init__(self, problem: Problem, model: Model, seed: int, *, packed: bool = False) -> None:
         torch.manual_seed(seed)
         self.model, self.packed, width = model, packed, model.hidden
-        self.train, self.stopping, self.test = map(_clips, (problem.train, problem.stopping, problem.test))
+        self.train, self.stopping = _clips(problem.train), _clips(problem.stopping)
         self.layers = nn.ModuleList(
             [
                 nn.Linear(problem.train.features.shape[1], width, bias=False),
-                nn.LSTM(width, width, model.layers),
+                nn.LSTM(width, width, model.layers, batch_first=True),
                 nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1)),
             ]
         )
@@ -41,19 +39,6 @@ class Plain:
             self.optimizer.step()
         return self.score(self.stopping)
 
-    def fit(self) -> float:
-        """Train until the early stop, and return the test CCC of the best epoch."""
-        scores: list[float] = []
-        while len(scores) < self.model.max_epochs:
-            scores.append(self.epoch())
-            stale = len(scores) - 1 - np.argmax(scores)
-            if stale == 0:
-                best = deepcopy(self.layers.state_dict())
-            elif stale == self.model.patience:
-                break
-        self.layers.load_state_dict(best)
-        return self.score(self.test)
-
     @torch.no_grad()
     def score(self, clips: list[Clip]) -> float:
         size = self.model.batch_size
@@ -63,15 +48,14 @@ class Plain:
     def _forward(self, clips: list[Clip]) -> Clip:
         projection, lstm, head = self.layers
         features, targets = zip(*clips, strict=True)
-        inputs = projection(pad_sequence(features))
+        inputs = projection(pad_sequence(features, batch_first=True))
         if self.packed:
             lengths = [len(clip) for clip in features]
-            states = pad_packed_sequence(
-                lstm(pack_padded_sequence(inputs, lengths, enforce_sorted=False))[0]
-            )[0]
+            packed = pack_padded_sequence(inputs, lengths, batch_first=True, enforce_sorted=False)
+            states = pad_packed_sequence(lstm(packed)[0], batch_first=True)[0]
         else:
             states = lstm(inputs)[0]
-        return head(states), pad_sequence(targets, padding_value=np.nan)
+        return head(states), pad_sequence(targets, batch_first=True, padding_value=np.nan)
 
 
 def _clips(part: Part) -> list[Clip]:

@@ -6,11 +6,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from raterfuse.dataset import Dataset
 from raterfuse.fusion.method import Method
-from raterfuse.ratings import Gold
+from raterfuse.ratings import Gold, Signal
 from raterfuse.settings import Settings
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Split:
-    """Clip names. No participant is in two parts."""
+    """Clip names. No speaker is in two parts."""
 
     train: tuple[str, ...]
     validation: tuple[str, ...] = ()
@@ -40,6 +40,7 @@ class Trial:
     method: Method
     gold: Mapping[str, Gold]
     folds: tuple[Fold, ...]  # one, unless the split is k-fold
+    feature_recipe: Mapping[str, Any] = field(default_factory=dict)  # from `Features.recipe`
     seed: int = 0
     cache: Path | None = None  # a folder for `raterfuse.storage.cache`
 
@@ -56,6 +57,8 @@ class Outcome:
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     curves: Mapping[str, Sequence[float]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # for the user, such as which input was missing
+    predictions: Mapping[str, Signal] = field(default_factory=dict)  # of the test clips, on the rating scale
+    files: Mapping[str, bytes] = field(default_factory=dict)  # a trained model, by path in the run's folder
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +73,8 @@ class Evaluation(Settings, ABC):
         ...         return Outcome(metrics={"clips": len(trial.gold)})
     """
 
-    headline: ClassVar[str | None] = None  # the metric that ranks methods; higher is better
+    headline: ClassVar[str | None] = None  # the metric that is reported; higher is better
+    chosen_by: ClassVar[str | None] = None  # the metric that ranks methods, where `headline` is a test score
     needs_split: ClassVar[bool] = False
     needs_features: ClassVar[bool] = False
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 
 from raterfuse.ratings import Signal
-from raterfuse.storage.cache import code_version, digest
+from raterfuse.storage.cache import digest, software_version
 from raterfuse.storage.snapshot import snapshot
 from raterfuse.timegrid import bridge
 
@@ -25,7 +24,7 @@ def skin_levels(eda: Mapping[str, Signal], cache: Path | None = None) -> Mapping
     if cache is None:
         return compute()
     # Importing NeuroKit2 takes longer than a cell of a sweep does.
-    key = digest(dict(eda), version("neurokit2"), code_version("physiology"))
+    key = digest(dict(eda), software_version())
     return snapshot(cache / "skin", key, compute)
 
 

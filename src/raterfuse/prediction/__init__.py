@@ -1,1 +1,4 @@
-"""Models that predict a gold standard from features."""
+"""Models that predict a gold standard from features: how they are scored, stored and applied.
+
+Only the subpackage `lightning` imports torch and Lightning, which take seconds to load.
+"""

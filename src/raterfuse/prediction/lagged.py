@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from raterfuse.prediction.problem import Part
 from raterfuse.ratings import Array
 
 _BLOCK = 2**21  # about the values of the design that are in memory at a time
@@ -16,32 +15,33 @@ _BLOCK = 2**21  # about the values of the design that are in memory at a time
 class Lagged:
     """A row for each sample, and a column for each span and feature."""
 
-    part: Part
+    features: NDArray[np.float32]  # of clips laid end to end
+    lengths: NDArray[np.intp]
     spans: tuple[tuple[int, int], ...]  # (near, far): the samples that lie near to far - 1 back
 
     @property
     def columns(self) -> int:
-        return len(self.spans) * self.part.features.shape[1]
+        return len(self.spans) * self.features.shape[1]
 
     def blocks(self) -> Iterator[tuple[slice, Array]]:
         """The rows of a few clips at a time."""
-        starts = self.part.starts
+        starts = np.cumsum(self.lengths) - self.lengths
         cuts = np.flatnonzero(np.diff(starts * self.columns // _BLOCK)) + 1
-        for first, lengths in zip(starts[[0, *cuts]], np.split(self.part.lengths, cuts), strict=True):
+        for first, lengths in zip(starts[[0, *cuts]], np.split(self.lengths, cuts), strict=True):
             rows = slice(first, first + lengths.sum())
-            yield rows, np.hstack([_means(self.part.features[rows], lengths, *span) for span in self.spans])
+            yield rows, np.hstack([_means(self.features[rows], lengths, *span) for span in self.spans])
 
     def times(self, weights: Array) -> Array:
         """``design @ weights``. Weighting comes first, so that only a few columns are lagged."""
         by_span = weights.reshape(len(self.spans), -1, weights.shape[1])
-        weighted = np.tensordot(self.part.features, by_span, (1, 1))
-        return np.sum([_means(weighted[:, i], self.part.lengths, *s) for i, s in enumerate(self.spans)], 0)
+        weighted = np.tensordot(self.features, by_span, (1, 1))
+        return np.sum([_means(weighted[:, i], self.lengths, *s) for i, s in enumerate(self.spans)], 0)
 
     def against(self, target: Array) -> Array:
         """``design.T @ target``. Looking ahead in the target transposes looking back in the features."""
-        backwards, lengths = target[::-1, None], self.part.lengths[::-1]
+        backwards, lengths = target[::-1, None], self.lengths[::-1]
         ahead = np.hstack([_means(backwards, lengths, *span) for span in self.spans])[::-1]
-        return (ahead.T @ self.part.features).ravel()
+        return (ahead.T @ self.features).ravel()
 
 
 def _means(rows: NDArray[np.floating], lengths: NDArray[np.intp], near: int, far: int) -> Array:

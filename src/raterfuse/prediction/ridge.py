@@ -12,10 +12,10 @@ from raterfuse.errors import require
 from raterfuse.evaluation.trial import Trial
 from raterfuse.metrics import ccc
 from raterfuse.prediction.lagged import Lagged
-from raterfuse.prediction.predictor import Fitted, Predictor
+from raterfuse.prediction.predictor import Fitted, Predictor, Trained
 from raterfuse.prediction.problem import Problem
 from raterfuse.ratings import Array
-from raterfuse.storage.cache import Arrays, code_version, digest, remember
+from raterfuse.storage.cache import Arrays, digest, remember, software_version
 from raterfuse.threads import one_thread
 
 _MOST_COLUMNS = 12_000  # their products take 1.2 GB
@@ -53,24 +53,31 @@ class Ridge(Predictor):
             spans, f"evaluation.ridge.lags_s lie within one sample at {problem.rate_hz:g} Hz; widen them."
         )
         train, stopping, test = (
-            Lagged(part, spans) for part in (problem.train, problem.stopping, problem.test)
+            Lagged(part.features, part.lengths, spans)
+            for part in (problem.train, problem.stopping, problem.test)
         )
         # One thread, because a sum's last bits depend on how it is shared out.
         with one_thread():
-            weights, offsets = self._solve(train, trial.cache and trial.cache / "ridge")
+            weights, offsets = self._solve(
+                train, problem.train.targets[:, 0], trial.cache and trial.cache / "ridge"
+            )
             candidates = stopping.times(weights) + offsets
             scores = [ccc(candidate, problem.stopping.targets[:, 0]) for candidate in candidates.T]
             best = int(np.argmax(scores))
-            sums = problem.test.sums(test.times(weights[:, [best]]) + offsets[best])
-        return [Fitted(sums=sums, validation_ccc=scores[best], details={"penalty": self.penalties[best]})]
-
-    def _solve(self, design: Lagged, cache: Path | None) -> tuple[Array, Array]:
-        """The weights, as (columns, penalties), and the offset for each penalty."""
-        target = design.part.targets[:, 0]
-        rated = ~np.isnan(target)
-        key = digest(
-            code_version("prediction"), design.part.features, design.part.lengths, design.spans, rated
+            predictions = test.times(weights[:, [best]]) + offsets[best]
+        tensors = {"weights": weights[:, [best]], "offset": offsets[[best]]}
+        fitted = Fitted(
+            sums=problem.test.sums(predictions),
+            validation_ccc=scores[best],
+            details={"penalty": self.penalties[best]},
+            trained=Trained({"kind": "ridge", "spans": spans}, tensors, predictions),
         )
+        return [fitted]
+
+    def _solve(self, design: Lagged, target: Array, cache: Path | None) -> tuple[Array, Array]:
+        """The weights, as (columns, penalties), and the offset for each penalty."""
+        rated = ~np.isnan(target)
+        key = digest(software_version(), design, rated)
         basis = remember(cache, key, lambda: _factorize(design, rated))
         covariances = design.against(np.nan_to_num(target)) / rated.sum()  # the target's mean is 0
         variances = basis["variances"][:, None]
@@ -85,7 +92,7 @@ def _factorize(design: Lagged, rated: NDArray[np.bool_]) -> Arrays:
     """The mean and the principal axes of the rated rows."""
     require(
         design.columns <= _MOST_COLUMNS,
-        f"The ridge probe would have {design.columns} columns, and takes {_MOST_COLUMNS}. "
+        f"The ridge model would have {design.columns} columns, and takes {_MOST_COLUMNS}. "
         "Give fewer features, or fewer evaluation.ridge.lags_s.",
     )
     products, total = np.zeros((design.columns, design.columns)), np.zeros(design.columns)
