@@ -99,7 +99,7 @@ def test_a_missing_foreign_or_newer_store_is_refused(tmp_path):
     with serving(study):
         pass
     for pragma, message in (
-        ("user_version = 2", "Upgrade raterfuse"),
+        ("user_version = 3", "Upgrade raterfuse"),
         ("application_id = 0", "not a study's"),
     ):
         with closing(sqlite3.connect(store)) as db:

@@ -2,7 +2,7 @@ import pytest
 
 from raterfuse.app.cli import main
 from raterfuse.errors import InputError
-from raterfuse.studio.study_file.plan import read_plan
+from raterfuse.studio.study_file.reading import read_plan
 from tests.support.scripted import write_sound
 
 START = "raters: 2\nclips: one.wav\n"

@@ -8,9 +8,9 @@ import numpy as np
 
 from raterfuse.simulation.voice import AUDIO_HZ, write_wav
 from raterfuse.studio.open_study import open_study
-from raterfuse.studio.protocol import RESEARCHER
 from raterfuse.studio.server import studio
 from raterfuse.studio.store import database as store
+from raterfuse.studio.store.links import RESEARCHER
 from tests.support.studio_server import in_thread
 
 

@@ -1,14 +1,14 @@
 """Opening a study: its YAML file, its media and its store are brought into agreement.
 
 Raters, tools and clips are known by name. Once a rater has opened a clip with a tool, both keep their
-meaning for good, and an edit that would change it is refused. Nothing is ever removed from the store.
+meaning for good, and an edit that would change it is refused. No rating is ever removed from the store.
 """
 
 import json
-import secrets
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -16,14 +16,20 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from raterfuse.errors import InputError, require
+from raterfuse.formats.writers import as_text
 from raterfuse.storage.cache import digest
 from raterfuse.studio import generated
-from raterfuse.studio.media import Media, below, find, probe, stamp_of
-from raterfuse.studio.protocol import RESEARCHER, Step, Study
+from raterfuse.studio.dispatch import roster
+from raterfuse.studio.media import Media, below, find, for_browsers, probe, stamp_of
+from raterfuse.studio.protocol import Step, Study
 from raterfuse.studio.store import database
-from raterfuse.studio.store.collected import calibration_truth
+from raterfuse.studio.store.collected import Collected, calibration_truth, store_traces
+from raterfuse.studio.store.links import OPEN_LINK, RESEARCHER, register_links
+from raterfuse.studio.store.schema import migrate
 from raterfuse.studio.store.tools import Tool, is_plain
-from raterfuse.studio.study_file.plan import StudyPlan, read_plan
+from raterfuse.studio.study_file.cautions import cautions
+from raterfuse.studio.study_file.plan import StudyPlan
+from raterfuse.studio.study_file.reading import read_plan
 
 _PRACTICE_S = 15
 Files = dict[str, tuple[Path, str | None]]  # for each clip, its file and its participant
@@ -42,18 +48,21 @@ def open_study(path: Path) -> Iterator[Study]:
     with lock:
         if not file.exists():
             database.create(file)
-        with closing(database.connect(file)) as db, db:
+        with database.explaining_failures(file), closing(database.connect(file)) as db, db:
+            database.require_undamaged(db, file)
+            db.execute("BEGIN")
+            migrate(db)
             _register_tools(db, plan, path)
             clips = _register_clips(db, files, path)
             steps = {
                 tool: _steps(db, plan, tool, {name: clips[name] for name in names}, path.parent)
                 for tool, names in clips_of.items()
             }
-            tokens = _register_links(db, [RESEARCHER, *plan.raters])
-            notes = _no_longer_listed(db, rater=set(plan.raters), tool=set(plan.tools), clip=set(clips))
-        if plan.calibration and not any(tool.gives_traces for tool in plan.tools.values()):
-            notes += ("`calibration` has no effect: only FeelTrace and Likert have a calibration clip.",)
-        yield Study(plan, file, tokens, steps, (*dict.fromkeys(passed_over), *notes))
+            tokens = _register_raters(db, plan, path)
+            _store_traces(db)
+            unlisted = _no_longer_listed(db, rater=set(tokens), tool=set(plan.tools), clip=set(clips))
+        study = Study(plan, file, tokens, steps)
+        yield replace(study, notes=(*dict.fromkeys(passed_over), *unlisted, *cautions(study)))
 
 
 def _find_clips(plan: StudyPlan, path: Path) -> tuple[Files, dict[str, list[str]], list[str]]:
@@ -87,6 +96,12 @@ def _find_clips(plan: StudyPlan, path: Path) -> tuple[Files, dict[str, list[str]
                 names.append(name)
         require(names, f"{path}: the tool {tool!r} has no clips. List media files under `clips:`.")
         clips_of[tool] = list(dict.fromkeys(names))
+    for name in files:
+        alike = as_text(name) != name and as_text(name) in files
+        require(
+            not alike,
+            f"{path}: the clips {name!r} and {as_text(name)!r} look alike in an export; rename one.",
+        )
     return files, clips_of, passed_over
 
 
@@ -121,20 +136,22 @@ def _register_clips(db: sqlite3.Connection, files: Files, path: Path) -> dict[st
     clips = {}
     for name in tqdm(files, desc="Checking the media", unit="clip", leave=False, delay=1, disable=None):
         (file, participant), before = files[name], stored.get(name)
-        if before and before["stamp"] == stamp_of(file):
+        untouched = before is not None and before["stamp"] == stamp_of(file)
+        if before and untouched and before["encoding"]:
             kinds = bool(before["has_video"]), bool(before["has_audio"])
-            media, content = Media(file, before["duration_s"], *kinds, before["stamp"]), before["digest"]
+            media = Media(file, before["duration_s"], *kinds, before["stamp"], before["encoding"])
         else:
-            media, content = probe(file), digest(file)
+            media = probe(file)
+        content = before["digest"] if before and untouched else digest(file)
         require(
             name not in in_use or stored[name]["digest"] == content,
             f"{path}: {file} is not the recording that was rated as the clip {name!r}. "
             "Restore that file, or give the new one another name.",
         )
         place = file.relative_to(path.parent) if file.is_relative_to(path.parent) else file
-        facts = media.stamp, content, media.duration_s, media.has_video, media.has_audio
+        facts = media.stamp, content, media.duration_s, media.has_video, media.has_audio, media.encoding
         db.execute(
-            "REPLACE INTO clips VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (name, str(place), participant, *facts)
+            "REPLACE INTO clips VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (name, str(place), participant, *facts)
         )
         clips[name] = media
     return clips
@@ -145,7 +162,7 @@ def _steps(
 ) -> list[Step]:
     tool, made = plan.tools[name], folder / ".raterfuse-cache" / "studio"
     video = any(media.has_video for media in clips.values())
-    suffix = ".webm" if video else ".wav"
+    suffix = ".mp4" if video else ".wav"
     if own := tool.practice or plan.practice:
         practice = below(folder, own)
     else:
@@ -172,14 +189,31 @@ def _steps(
             f"{step.media.path} is too short for three excerpts of {tool.excerpt_s:g} s. "
             f"Lower tools.{name}.excerpt_s.",
         )
-    return steps
+    return [replace(step, media=for_browsers(step.media, made)) for step in steps]
 
 
-def _register_links(db: sqlite3.Connection, names: list[str]) -> dict[str, str]:
-    # Hexadecimal, because mail programs cut a dash or an underscore off the end of a link.
-    db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?)", [(n, secrets.token_hex(16)) for n in names])
-    tokens = dict(db.execute("SELECT rater, token FROM links").fetchall())
-    return {name: tokens[name] for name in names}
+def _register_raters(db: sqlite3.Connection, plan: StudyPlan, path: Path) -> dict[str, str]:
+    """Every valid link's token. Clips that were opened before the study had a design count towards it."""
+    members = roster.members(db)
+    for name in set(members) & set(plan.raters):
+        raise InputError(f"{path}: {name!r} is someone who joined through the open link; list another name.")
+    if plan.design:
+        db.execute(
+            "INSERT OR IGNORE INTO handouts SELECT rater, tool, clip, 0 FROM tasks WHERE role = 'rating'"
+        )
+        db.execute("INSERT OR IGNORE INTO raters (name, seen_at) SELECT rater, 0 FROM handouts")
+    else:  # whoever can still work has every clip again
+        db.execute(
+            "DELETE FROM handouts WHERE rater NOT IN "
+            "(SELECT name FROM raters WHERE joined_at AND ending NOT NULL)"
+        )
+    return register_links(db, [RESEARCHER, *plan.raters, *([OPEN_LINK, *members] if plan.crowd else [])])
+
+
+def _store_traces(db: sqlite3.Connection) -> None:
+    collected = Collected(db)
+    tasks = tqdm(collected.unstored_tasks(), desc="Reading the ratings", leave=False, delay=1, disable=None)
+    store_traces(db, map(collected.trace_row, tasks))
 
 
 def _no_longer_listed(db: sqlite3.Connection, **listed: set[str]) -> tuple[str, ...]:

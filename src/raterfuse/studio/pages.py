@@ -1,4 +1,4 @@
-"""What the raters' app and the researcher's have in common: one page, its files, and the limits."""
+"""What the studio's three apps have in common: one page, its files, and the limits."""
 
 import logging
 import mimetypes
@@ -8,6 +8,7 @@ from pathlib import Path
 from fastapi import FastAPI, Request
 from fastapi.responses import FileResponse, PlainTextResponse, Response
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from raterfuse.errors import InputError
@@ -34,13 +35,18 @@ def page_app(folder: str) -> FastAPI:
     async def refuse(_: Request, error: InputError) -> Response:
         return PlainTextResponse(str(error), 422)
 
+    @app.exception_handler(HTTPException)
+    async def explain(_: Request, error: HTTPException) -> Response:
+        not_found = "There is no such page. Please check that you copied your link and nothing after it."
+        return PlainTextResponse(not_found if error.status_code == 404 else error.detail, error.status_code)
+
     @app.exception_handler(ClientDisconnect)
     async def let_go(*_: object) -> Response:
         return Response(status_code=400)  # a tab was closed half-way through a request, and will send again
 
-    @app.exception_handler(sqlite3.OperationalError)
-    async def ask_to_retry(_: Request, error: sqlite3.OperationalError) -> Response:
+    @app.exception_handler(sqlite3.DatabaseError)
+    async def ask_to_retry(_: Request, error: sqlite3.DatabaseError) -> Response:
         logging.getLogger(__name__).error("The store cannot be used: %s. Pages keep their events.", error)
-        return PlainTextResponse("The store cannot be used just now.", 503)
+        return PlainTextResponse(f"The study's store cannot be used: {error}.", 503)
 
     return app

@@ -8,7 +8,7 @@ from raterfuse.ratings import Array, Gold
 from raterfuse.storage.cache import digest
 from raterfuse.studio.protocol import Step, Study
 from raterfuse.studio.recorder import Questions
-from raterfuse.studio.store.collected import Collected, as_comparisons, rated
+from raterfuse.studio.store.collected import Collected, as_comparisons
 
 _IN_PRACTICE = 2
 
@@ -20,9 +20,7 @@ def ask(study: Study, collected: Collected, rater: str, step: Step) -> Questions
     seed = int(digest(study.plan.seed, rater, step.tool, step.clip)[:8], 16)
     chosen = np.empty((0, 3))
     if step.role == "rating" and (gold := _fused(collected, tool.names[0], step.clip)):
-        answered = as_comparisons(
-            [answer for answer in collected.answers(step.tool) if answer.clip == step.clip]
-        )
+        answered = as_comparisons(collected.answers(step.tool, step.clip))
         chosen = choose_comparisons(gold, count, excerpt_s=tool.excerpt_s, answered=answered, seed=seed)
         # The last sample of a trace may reach past the end of the media.
         chosen = chosen[chosen.max(axis=1) + tool.excerpt_s <= step.media.duration_s]
@@ -36,11 +34,11 @@ def ask(study: Study, collected: Collected, rater: str, step: Step) -> Questions
 
 
 def _fused(collected: Collected, dimension: str, clip: str) -> Gold | None:
-    for tool, other in rated(collected):
+    for tool, other in collected.rated:
         if other == dimension and collected.tools[tool].gives_traces:
-            corpus = collected.corpus(tool, dimension, only=clip)
-            if corpus and corpus[clip].rated.any(axis=0).all():
-                return fuse(corpus, calibration=collected.calibration(tool))[clip]
+            ratings = collected.ratings(tool, dimension, clip)
+            if ratings and ratings.rated.any(axis=0).all():
+                return fuse({clip: ratings}, calibration=collected.calibration(tool))[clip]
     return None
 
 

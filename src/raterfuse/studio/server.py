@@ -8,20 +8,24 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from raterfuse.errors import InputError, require
+from raterfuse.studio.dispatch.dispatcher import Dispatcher
 from raterfuse.studio.gate import Gate
 from raterfuse.studio.protocol import Study
 from raterfuse.studio.rater_app import rater_app
-from raterfuse.studio.recorder import Ledger
+from raterfuse.studio.recorder import Recorder
 from raterfuse.studio.researcher.app import researcher_app
-from raterfuse.studio.store.collected import Memory
+from raterfuse.studio.store.database import connect
+from raterfuse.studio.store.links import RESEARCHER, Links
 
 
 @contextmanager
 def studio(study: Study, address: str) -> Iterator[ASGIApp]:
     """The whole application. `address` is how the raters reach it, and begins their links."""
-    memory = Memory()
-    with closing(Ledger(study.store)) as ledger:
-        yield Gate(study.tokens, rater_app(study, ledger, memory), researcher_app(study, address, memory))
+    with closing(Recorder(study.store)) as recorder, closing(connect(study.store)) as db:
+        links = Links(db, study.tokens, address)
+        dispatcher = Dispatcher(study, db, links)
+        special: dict[str, ASGIApp] = {RESEARCHER: researcher_app(study, address)}
+        yield Gate(links, rater_app(study, recorder, dispatcher), special)
 
 
 def listen(host: str, port: int) -> socket.socket:

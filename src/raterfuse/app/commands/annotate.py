@@ -76,7 +76,7 @@ def _address(listener: socket.socket) -> str:
 
 
 def _announce(study: "Study", address: str, loopback: bool) -> None:
-    from raterfuse.studio.protocol import RESEARCHER
+    from raterfuse.studio.store.links import RESEARCHER
 
     raters = study.plan.raters[:_LISTED_LINKS]
     width = max(map(len, raters))

@@ -21,7 +21,7 @@ from raterfuse.errors import require
 from raterfuse.ratings import Ratings
 from raterfuse.studio.pages import page_app
 from raterfuse.studio.protocol import Study
-from raterfuse.studio.store.collected import Collected, Memory, rated
+from raterfuse.studio.store.collected import Collected
 from raterfuse.studio.store.database import snapshot
 from raterfuse.studio.store.tools import Tool
 from raterfuse.timegrid import thin
@@ -30,7 +30,7 @@ _WINDOW_S = 3.0
 _MOST_POINTS = 1500  # of a drawn trace
 
 
-def researcher_app(study: Study, address: str, memory: Memory) -> FastAPI:
+def researcher_app(study: Study, address: str) -> FastAPI:
     app = page_app("researcher")
 
     @app.get("/api/progress")
@@ -41,10 +41,10 @@ def researcher_app(study: Study, address: str, memory: Memory) -> FastAPI:
             for rater, *step in db.execute("SELECT rater, tool, role, clip FROM tasks WHERE done"):
                 done[rater, step[0]] += tuple(step) in listed
             active = dict(db.execute("SELECT rater, max(active_at) FROM tasks GROUP BY rater").fetchall())
-            collected = Collected(db, memory)
+            collected = Collected(db)
             views = [
                 {"tool": tool, "dimension": dimension}
-                for tool, dimension in rated(collected)
+                for tool, dimension in collected.rated
                 if collected.tools[tool].kind != "comparisons"
             ]
         return {
@@ -102,9 +102,9 @@ def researcher_app(study: Study, address: str, memory: Memory) -> FastAPI:
 
     def read(tool: str, dimension: str, clip: str | None = None) -> tuple[Tool, dict[str, Ratings]]:
         with snapshot(study.store) as db:
-            collected = Collected(db, memory)
-            require((tool, dimension) in rated(collected), "Nobody has rated this dimension with this tool.")
-            return collected.tools[tool], collected.corpus(tool, dimension, only=clip)
+            collected = Collected(db)
+            require((tool, dimension) in collected.rated, "Nobody has rated this dimension with this tool.")
+            return collected.tools[tool], collected.corpus(tool, dimension)
 
     return app
 

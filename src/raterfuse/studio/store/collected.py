@@ -3,7 +3,8 @@
 import json
 import math
 import sqlite3
-from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +12,18 @@ import numpy as np
 from raterfuse.ratings import Array, Comparisons, Ratings, Signal
 from raterfuse.studio.store import replay
 from raterfuse.studio.store.database import Role
-from raterfuse.studio.store.tools import Tool
+from raterfuse.studio.store.tools import Kind, Tool
 from raterfuse.timegrid import hold
 
-# For each task, its revision and its steps at that revision.
-Memory = dict[int, tuple[int, Array]]
+# Whether a row of `tasks` counts. One that was abandoned and passed on does not, unless it was handed in.
+COUNTS = """(done OR NOT EXISTS (SELECT 1 FROM handouts AS h
+            WHERE (h.rater, h.tool, h.clip) = (tasks.rater, tasks.tool, tasks.clip) AND passed_on))"""
+
+_DECIMALS = 6  # as in the export, so that the two give the same numbers
+_STORED_FLOAT = "<f8"
+
+Memory = object
+TraceRow = tuple[int, int, bytes]  # of the table `traces`
 
 
 class Answer(NamedTuple):
@@ -28,92 +36,150 @@ class Answer(NamedTuple):
 
 
 class Collected:
-    """Practice is left out. An unfinished task counts as far as it got.
+    """What raters have entered. Practice is left out, and an unfinished task counts as far as it got."""
 
-    Pass the same `memory` to repeated readings, so that only changed tasks are replayed.
-    """
-
-    def __init__(self, db: sqlite3.Connection, memory: Memory | None = None) -> None:
-        self._db = db
-        self._memory = {} if memory is None else memory
+    def __init__(self, db: sqlite3.Connection, _: object = None) -> None:
+        self.db = db
         self.clips = {row["name"]: row for row in db.execute("SELECT * FROM clips")}
         self.tools = {
             name: Tool.model_validate_json(meaning)
             for name, meaning in db.execute("SELECT name, meaning FROM tools ORDER BY position, name")
         }
 
-    def tasks(self, tool: str, role: Role = "rating") -> list[sqlite3.Row]:
-        query = "SELECT * FROM tasks WHERE tool = ? AND role = ? AND revision ORDER BY clip, rater"
-        return self._db.execute(query, (tool, role)).fetchall()
+    @cached_property
+    def rated(self) -> list[tuple[str, str]]:
+        """Each tool and dimension that has ratings: traces first, then changes, then comparisons."""
+        tools = [(name, tool) for name, tool in self.tools.items() if self._has_ratings(name)]
+        tools.sort(key=lambda item: (not item[1].gives_traces, item[1].kind == "comparisons"))
+        return [(name, dimension) for name, tool in tools for dimension in tool.names]
 
-    def has_ratings(self, tool: str) -> bool:
+    def companion(self, tool: str, dimension: str, kind: Kind) -> str | None:
+        """The tool of this `kind` whose ratings of `dimension` go with `tool`: itself, or else the first."""
+        if self.tools[tool].kind == kind:
+            return tool
         if self.tools[tool].kind == "comparisons":
-            return bool(self.answers(tool))
-        return any(task["reached_s"] for task in self.tasks(tool))
+            return None
+        matches = (name for name, other in self.rated if other == dimension)
+        return next((name for name in matches if self.tools[name].kind == kind), None)
 
-    def corpus(
-        self, tool: str, dimension: str, rate_hz: float | None = None, only: str | None = None
-    ) -> dict[str, Ratings]:
-        """Traces, or AffectRank's running sums, of every clip or of the clip `only`."""
-        by_clip = defaultdict(list)
-        for task in self.tasks(tool):
-            if task["reached_s"] and only in (None, task["clip"]):
-                by_clip[task["clip"]].append(task)
+    def tasks(self, tool: str, clip: str | None = None, role: Role = "rating") -> list[sqlite3.Row]:
+        """The tasks that count, of one clip or of all, by clip and rater."""
+        of_clip = "" if clip is None else "AND clip = :clip"
+        query = f"""SELECT * FROM tasks WHERE tool = :tool AND role = :role {of_clip}
+                    AND revision AND {COUNTS} ORDER BY clip, rater"""
+        return self.db.execute(query, {"tool": tool, "role": role, "clip": clip}).fetchall()
+
+    def traced_clips(self, tool: str, *, handed_in: bool = False) -> dict[str, tuple[int, int]]:
+        """The clips that have a trace, each with a value that changes whenever its traces do."""
+        query = f"""SELECT clip, sum(revision), sum(id) FROM tasks WHERE tool = ? AND role = 'rating'
+                    AND reached_s AND {"done" if handed_in else COUNTS} GROUP BY clip ORDER BY clip"""
+        return {clip: (revisions, ids) for clip, revisions, ids in self.db.execute(query, (tool,))}
+
+    def ratings(
+        self, tool: str, dimension: str, clip: str, rate_hz: float | None = None, *, handed_in: bool = False
+    ) -> Ratings | None:
+        """One clip's traces, or AffectRank's running sums."""
+        tasks = [t for t in self.tasks(tool, clip) if t["reached_s"] and (t["done"] or not handed_in)]
+        if not tasks:
+            return None
         meaning = self.tools[tool]
-        axis = meaning.names.index(dimension)
-        return {
-            clip: self._ratings(meaning, tasks, axis, self.clips[clip]["duration_s"], rate_hz)
-            for clip, tasks in by_clip.items()
-        }
+        axis, rate_hz = meaning.names.index(dimension), rate_hz or meaning.rate_hz
+        values = [self._samples(task, self.clips[clip]["duration_s"], rate_hz)[axis] for task in tasks]
+        return Ratings(np.array(values), raters=_raters(tasks), rate_hz=rate_hz, scale=meaning.scale)
+
+    def corpus(self, tool: str, dimension: str, rate_hz: float | None = None) -> dict[str, Ratings]:
+        found = ((clip, self.ratings(tool, dimension, clip, rate_hz)) for clip in self.traced_clips(tool))
+        return {clip: ratings for clip, ratings in found if ratings is not None}
 
     def calibration(self, tool: str, rate_hz: float | None = None) -> Ratings | None:
         """What the raters who finished the calibration clip did, with its truth as the stimulus."""
         meaning = self.tools[tool]
-        tasks = [task for task in self.tasks(tool, "calibration") if task["done"]]
+        tasks = [task for task in self.tasks(tool, role="calibration") if task["done"]]
         if not tasks:
             return None
-        truth = calibration_truth(self._db)
+        rate_hz, truth = rate_hz or meaning.rate_hz, calibration_truth(self.db)
         low, high = meaning.scale or (-1, 1)
-        stimulus = Signal(low + (high - low) * truth.values, rate_hz=truth.rate_hz, names=("truth",))
-        return self._ratings(meaning, tasks, 0, truth.duration_s, rate_hz, stimulus)
+        on_scale = low + (high - low) * truth.values
+        on_clock = _on_clock(truth.times, on_scale, truth.duration_s, truth.duration_s, rate_hz)
+        return Ratings(
+            np.array([self._samples(task, truth.duration_s, rate_hz)[0] for task in tasks]),
+            raters=_raters(tasks),
+            rate_hz=rate_hz,
+            scale=meaning.scale,
+            stimulus=Signal(on_clock, rate_hz=rate_hz, names=("truth",)),
+        )
 
-    def answers(self, tool: str) -> list[Answer]:
-        found = []
-        for task in self.tasks(tool):
-            questions = json.loads(task["questions"])
-            for number, choice in sorted(replay.answers(replay.events_of(self._db, task["id"])).items()):
-                reference, *options = questions[number]
-                times = reference, options[choice], options[1 - choice], self.tools[tool].excerpt_s
-                found.append(Answer(task["clip"], task["rater"], *times))
+    def answers(self, tool: str, clip: str | None = None) -> list[Answer]:
+        return [answer for task in self.tasks(tool, clip) for answer in self._answers(task)]
+
+    def end_of(self, task: sqlite3.Row) -> float:
+        """How much of its clip a task covers."""
+        return self.clips[task["clip"]]["duration_s"] if task["done"] else task["reached_s"]
+
+    def unstored_tasks(self, rater: str | None = None) -> list[sqlite3.Row]:
+        """The tasks, of one rater or of all, whose row in `traces` is missing or out of date."""
+        of_rater = "" if rater is None else "AND rater = :rater"
+        query = f"""SELECT tasks.* FROM tasks LEFT JOIN traces ON task = id WHERE role = 'rating'
+                    AND reached_s AND traces.revision IS NOT tasks.revision {of_rater}"""
+        tasks = self.db.execute(query, {"rater": rater})
+        return [task for task in tasks if self.tools[task["tool"]].kind != "comparisons"]
+
+    def trace_row(self, task: sqlite3.Row) -> TraceRow:
+        duration_s, rate_hz = self.clips[task["clip"]]["duration_s"], self.tools[task["tool"]].rate_hz
+        samples = self._samples(task, duration_s, rate_hz)
+        return task["id"], task["revision"], samples.astype(_STORED_FLOAT).tobytes()
+
+    def _samples(self, task: sqlite3.Row, duration_s: float, rate_hz: float) -> Array:
+        """The task's (dimensions, samples): as stored if they are up to date, else from its events."""
+        tool = self.tools[task["tool"]]
+        shape = len(tool.dimensions), samples_in(duration_s, rate_hz)
+        if rate_hz == tool.rate_hz:
+            query = "SELECT samples FROM traces WHERE task = ? AND revision = ?"
+            for (blob,) in self.db.execute(query, (task["id"], task["revision"])):
+                if (stored := np.frombuffer(blob, _STORED_FLOAT)).size == math.prod(shape):
+                    return stored.reshape(shape)
+        times, *values = replay.steps(tool, replay.events_of(self.db, task["id"])).T
+        end_s = duration_s if task["done"] else task["reached_s"]
+        return _on_clock(times, np.array(values[: len(tool.dimensions)]), end_s, duration_s, rate_hz)
+
+    def _answers(self, task: sqlite3.Row) -> list[Answer]:
+        found, questions = [], json.loads(task["questions"])
+        for number, choice in sorted(replay.answers(replay.events_of(self.db, task["id"])).items()):
+            reference, *options = questions[number]
+            times = reference, options[choice], options[1 - choice], self.tools[task["tool"]].excerpt_s
+            found.append(Answer(task["clip"], task["rater"], *times))
         return found
 
-    def _ratings(
-        self,
-        tool: Tool,
-        tasks: list[sqlite3.Row],
-        axis: int,
-        duration_s: float,
-        rate_hz: float | None,
-        stimulus: Signal | None = None,
-    ) -> Ratings:
-        rate_hz = rate_hz or tool.rate_hz
-        samples = samples_in(duration_s, rate_hz)
-        rows = []
-        for task in tasks:
-            steps = self._steps(tool, task)
-            end_s = duration_s if task["done"] else task["reached_s"]
-            rows.append(
-                hold(steps[:, 0], steps[:, 1 + axis], end_s, rate_hz=rate_hz, start_s=0.0, samples=samples)
-            )
-        raters = tuple(task["rater"] for task in tasks)
-        return Ratings(np.array(rows), raters=raters, rate_hz=rate_hz, scale=tool.scale, stimulus=stimulus)
+    def _has_ratings(self, tool: str) -> bool:
+        if self.tools[tool].kind == "comparisons":
+            return any(map(self._answers, self.tasks(tool)))
+        query = f"SELECT 1 FROM tasks WHERE tool = ? AND role = 'rating' AND reached_s AND {COUNTS}"
+        return self.db.execute(query, (tool,)).fetchone() is not None
 
-    def _steps(self, tool: Tool, task: sqlite3.Row) -> Array:
-        known = self._memory.get(task["id"])
-        if known is None or known[0] != task["revision"]:
-            known = task["revision"], replay.steps(tool, replay.events_of(self._db, task["id"]))
-            self._memory[task["id"]] = known
-        return known[1]
+
+class LiveCorpus:
+    """One dimension of one tool, for reading again and again. Clips that have not changed are kept."""
+
+    def __init__(self, tool: str, dimension: str, *, handed_in: bool = False) -> None:
+        self._tool, self._dimension, self._handed_in = tool, dimension, handed_in
+        self._versions: dict[str, tuple[int, int]] = {}
+        self.clips: dict[str, Ratings] = {}
+
+    def update(self, collected: Collected) -> set[str]:
+        """Bring `clips` up to date, and return the names of those that changed, came or went."""
+        versions = collected.traced_clips(self._tool, handed_in=self._handed_in)
+        changed = {clip for clip, _ in versions.items() ^ self._versions.items()}
+        fresh = {
+            clip: collected.ratings(self._tool, self._dimension, clip, handed_in=self._handed_in)
+            for clip in changed
+        }
+        self.clips = {clip: fresh.get(clip) or self.clips[clip] for clip in versions}
+        self._versions = versions
+        return changed
+
+
+def store_traces(db: sqlite3.Connection, rows: Iterable[TraceRow]) -> None:
+    db.executemany("REPLACE INTO traces VALUES (?, ?, ?)", rows)
 
 
 def calibration_truth(db: sqlite3.Connection) -> Signal:
@@ -123,21 +189,6 @@ def calibration_truth(db: sqlite3.Connection) -> Signal:
 
 def samples_in(duration_s: float, rate_hz: float) -> int:
     return max(1, math.ceil(round(duration_s * rate_hz, 6)))
-
-
-def rated(collected: Collected) -> list[tuple[str, str]]:
-    """Each tool and dimension that has ratings: traces first, then changes, then comparisons."""
-    tools = [(name, tool) for name, tool in collected.tools.items() if collected.has_ratings(name)]
-    tools.sort(key=lambda item: (not item[1].gives_traces, item[1].kind == "comparisons"))
-    return [(name, dimension) for name, tool in tools for dimension in tool.names]
-
-
-def companion(collected: Collected, tool: str, dimension: str, kind: str) -> str | None:
-    """The tool of this `kind` whose ratings of `dimension` go with those of `tool`: itself, or the first."""
-    if collected.tools[tool].kind in (kind, "comparisons"):
-        return tool if collected.tools[tool].kind == kind else None
-    matches = (name for name, other in rated(collected) if other == dimension)
-    return next((name for name in matches if collected.tools[name].kind == kind), None)
 
 
 def as_comparisons(answers: list[Answer]) -> Comparisons | None:
@@ -151,3 +202,12 @@ def as_comparisons(answers: list[Answer]) -> Comparisons | None:
         excerpt_s=answers[0].excerpt_s,
         raters=tuple(answer.rater for answer in answers),
     )
+
+
+def _on_clock(times: Array, values: Array, end_s: float, duration_s: float, rate_hz: float) -> Array:
+    samples = samples_in(duration_s, rate_hz)
+    return hold(times, values, end_s, rate_hz=rate_hz, start_s=0.0, samples=samples).round(_DECIMALS)
+
+
+def _raters(tasks: list[sqlite3.Row]) -> tuple[str, ...]:
+    return tuple(task["rater"] for task in tasks)

@@ -1,51 +1,21 @@
-"""The SQLite file that holds all that a study collected.
+"""Creating and opening the SQLite file that holds all that a study collected."""
 
-A *task* is one rater, tool and clip. Each time that it is opened a *take* begins, whose events the
-page numbers. Events are only ever added, and one that arrives twice meets its own primary key.
-"""
-
+import shutil
 import sqlite3
+import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Literal
 
 from raterfuse.errors import InputError, require
 from raterfuse.storage.atomic import replacing
+from raterfuse.studio.store.schema import FORMAT_VERSION, migrate, version_of
 
-FORMAT_VERSION = 1
 Role = Literal["practice", "calibration", "rating"]
 
 _APPLICATION_ID = int.from_bytes(b"RFst")
-_SCHEMA = f"""
-PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-BEGIN;
-CREATE TABLE links (rater TEXT PRIMARY KEY, token TEXT NOT NULL UNIQUE);  -- '' is the researcher
-CREATE TABLE tools (name TEXT PRIMARY KEY, meaning TEXT NOT NULL, position INTEGER NOT NULL);
-CREATE TABLE clips (
-    name TEXT PRIMARY KEY, file TEXT NOT NULL, participant TEXT, stamp TEXT NOT NULL, digest TEXT NOT NULL,
-    duration_s REAL NOT NULL, has_video INTEGER NOT NULL, has_audio INTEGER NOT NULL
-);
-CREATE TABLE calibration (rate_hz REAL NOT NULL, truth TEXT NOT NULL);  -- one row; a JSON list on 0 to 1
-CREATE TABLE tasks (
-    id INTEGER PRIMARY KEY, rater TEXT NOT NULL, tool TEXT NOT NULL, role TEXT NOT NULL,
-    clip TEXT NOT NULL,  -- '' for practice and calibration
-    questions TEXT NOT NULL,  -- a JSON list of [reference_s, one_s, other_s]
-    heard_s REAL NOT NULL DEFAULT 0, reached_s REAL NOT NULL DEFAULT 0, done INTEGER NOT NULL DEFAULT 0,
-    revision INTEGER NOT NULL DEFAULT 0, active_at REAL,
-    UNIQUE (rater, tool, role, clip)
-);
-CREATE TABLE takes (id INTEGER PRIMARY KEY, task INTEGER NOT NULL REFERENCES tasks, opened_at REAL NOT NULL);
-CREATE INDEX takes_of_task ON takes (task);
-CREATE TABLE events (
-    take INTEGER NOT NULL REFERENCES takes, number INTEGER NOT NULL, kind TEXT NOT NULL,
-    time REAL NOT NULL, first REAL, second REAL,
-    PRIMARY KEY (take, number)
-) WITHOUT ROWID;
-COMMIT;
-PRAGMA journal_mode = WAL;
-"""
+_NEEDS_WRITING = ("SQLITE_CANTOPEN", "SQLITE_READONLY")
 
 
 def store_of(study: Path) -> Path:
@@ -57,38 +27,85 @@ def create(path: Path) -> None:
     with replacing(path) as draft:
         draft.touch(mode=0o600)  # it holds everyone's link
         with closing(sqlite3.connect(draft)) as db:
-            db.executescript(_SCHEMA)
+            with db:
+                db.execute("BEGIN")
+                db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+                migrate(db)
+            db.execute("PRAGMA journal_mode = WAL")
 
 
 def connect(path: Path) -> sqlite3.Connection:
     """Open an existing store. A commit returns only when the disk has it."""
     require(path.is_file(), f"{path} does not exist. Collect ratings with `raterfuse annotate` first.")
-    db = sqlite3.connect(path, check_same_thread=False)
-    try:
-        _check_format(db, path)
-    except InputError:
-        db.close()
-        raise
-    db.execute("PRAGMA synchronous = FULL")
+    with ExitStack() as on_failure:
+        db = on_failure.enter_context(closing(sqlite3.connect(path, check_same_thread=False)))
+        owner, version = db.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+        require(
+            owner == _APPLICATION_ID, f"{path} is not a study's store. Move it away, or rename the study."
+        )
+        require(
+            version <= FORMAT_VERSION,
+            f"{path} has format {version}, and this raterfuse reads up to {FORMAT_VERSION}. "
+            "Upgrade raterfuse.",
+        )
+        db.execute("PRAGMA synchronous = FULL")
+        db.execute("PRAGMA fullfsync = ON")  # macOS otherwise leaves a commit in the drive's cache
+        on_failure.pop_all()
     db.row_factory = sqlite3.Row
     return db
 
 
 @contextmanager
 def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
-    """The store as it is at one instant, while raters go on."""
-    with closing(connect(path)) as db:
+    """The store in the current format as it is at one instant, while raters go on. It is never changed."""
+    with explaining_failures(path), ExitStack() as stack:
+
+        def scratch_file() -> Path:
+            return Path(stack.enter_context(tempfile.TemporaryDirectory())) / path.name
+
+        try:
+            db = stack.enter_context(closing(connect(path)))
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith(_NEEDS_WRITING):
+                raise
+            # Even to read, SQLite makes an index beside the store, which a read-only disk does not allow.
+            db = stack.enter_context(closing(connect(_copy_with_log(path, scratch_file()))))
+        if version_of(db) < FORMAT_VERSION:
+            copy = stack.enter_context(closing(sqlite3.connect(scratch_file(), check_same_thread=False)))
+            db.backup(copy)
+            db, copy.row_factory = copy, sqlite3.Row
+            with db:
+                db.execute("BEGIN")
+                migrate(db)
         db.execute("BEGIN")
         yield db
 
 
-def _check_format(db: sqlite3.Connection, path: Path) -> None:
+def require_undamaged(db: sqlite3.Connection, path: Path) -> None:
+    """Look at every page of the store."""
+    (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
+    require(verdict == "ok", _damaged(path))
+
+
+@contextmanager
+def explaining_failures(path: Path) -> Iterator[None]:
+    """Turn SQLite's errors into one line that names the store and the remedy."""
     try:
-        owner, version = db.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+        yield
     except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorname", "").startswith("SQLITE_CORRUPT"):
+            raise InputError(_damaged(path)) from None
         raise InputError(f"{path} cannot be opened as a study's store: {error}.") from None
-    require(owner == _APPLICATION_ID, f"{path} is not a study's store. Move it away, or rename the study.")
-    require(
-        version <= FORMAT_VERSION,
-        f"{path} has format {version}, and this raterfuse reads up to {FORMAT_VERSION}. Upgrade raterfuse.",
+
+
+def _damaged(path: Path) -> str:
+    return (
+        f"{path} is damaged. Restore a backup, or save what is left with "
+        f"`sqlite3 {path.name} .recover | sqlite3 NEW.sqlite`."
     )
+
+
+def _copy_with_log(path: Path, copy: Path) -> Path:
+    if (log := Path(f"{path}-wal")).exists():
+        shutil.copyfile(log, f"{copy}-wal")
+    return shutil.copyfile(path, copy)

@@ -16,7 +16,7 @@ instructions: |
 
   Tell us how each of them seems to feel, moment by moment. There are no right or wrong answers.
 raters: 3  # or names, such as [ana, ben]
-clips: media/face-*.webm
+clips: media/face-*.mp4
 calibration: true
 
 tools:
@@ -33,10 +33,11 @@ tools:
 
 def write_demo(folder: Path) -> Path:
     """The demo's YAML file. What `folder` already holds is kept, so that the demo can be resumed."""
-    clips = {"face-1.webm": write_face, "face-2.webm": write_face, "voice-1.wav": write_voice}
+    study = folder / "study.yaml"
+    if study.exists():
+        return study
+    clips = {"face-1.mp4": write_face, "face-2.mp4": write_face, "voice-1.wav": write_voice}
     for seed, name in enumerate(tqdm(clips, desc="Generating the demo", unit="clip", leave=False, delay=0.5)):
         once(folder / "media" / name, partial(clips[name], duration_s=_CLIP_S, seed=seed + 1))
-    study = folder / "study.yaml"
-    if not study.exists():
-        write_text(study, _STUDY)
+    write_text(study, _STUDY)
     return study

@@ -1,29 +1,21 @@
-"""STUDY.yaml, read and checked."""
+"""The settings of a study, and the rules that they must meet."""
 
 import re
-from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Self, get_args
 
-import yaml
-from pydantic import Field, ValidationError, field_validator, model_validator
-from pydantic_core import ErrorDetails
+from pydantic import Field, field_validator, model_validator
 
-from raterfuse.errors import InputError, require, unknown
-from raterfuse.studio.store.tools import Dimension, Kind, Name, OneOrMore, Record, Tool
+from raterfuse.errors import require
+from raterfuse.formats.writers import as_text
+from raterfuse.studio.store.tools import Kind, Name, OneOrMore, Record, Tool
 
-_LARGEST_FILE, _MOST_RATERS = 2**20, 10_000
+_MOST_RATERS = 10_000
 _BELONGS_TO = {
     "bounded": "feeltrace",
     "levels": "likert",
     "listen_first": "likert",
     "excerpt_s": "comparisons",
     "count": "comparisons",
-}
-_TEXTS = ("title", "instructions", "farewell")
-_REMEDIES = {  # by the words of PyYAML's complaint
-    "alias": "Put quotes around a pattern that starts with *.",
-    "mapping values": "Put quotes around text that holds a colon, and check the indentation.",
-    r"'\t'": "Indent with spaces.",
 }
 
 
@@ -71,17 +63,83 @@ class ToolPlan(Tool):
         return Tool.model_validate(self.model_dump(include=set(Tool.model_fields)))
 
 
+class Crowd(Record):
+    """One open link, through which anyone who consents can join."""
+
+    places: int = Field(ge=1, le=_MOST_RATERS)
+    consent: str = Field(min_length=1)
+    worker_id: str = ""  # the parameter of the address that holds it; naming one makes an ID required
+    completion_code: str = ""
+    return_url: str = ""  # "{worker_id}" in it is filled in
+
+    @field_validator("worker_id")
+    @classmethod
+    def _parameter(cls, name: str) -> str:
+        require(re.fullmatch(r"[\w.-]*", name), "give the name of the parameter alone, such as PROLIFIC_PID")
+        return name
+
+    @field_validator("return_url")
+    @classmethod
+    def _web_address(cls, address: str) -> str:
+        require(
+            not address or re.fullmatch(r"https?://\S+", address), "give an address that starts with https://"
+        )
+        return address
+
+
+class Design(Record):
+    """How clips are shared among raters. It applies to each tool separately."""
+
+    raters_per_clip: int | None = Field(default=None, ge=1)  # with `assign`, on average
+    clips_per_rater: int | None = Field(default=None, ge=1)
+    assign: bool = False
+    target_reliability: float | None = Field(default=None, gt=0, lt=1)
+
+    @model_validator(mode="after")
+    def _has_a_limit(self) -> Self:
+        require(self.assign or not self.target_reliability, "target_reliability needs `assign: true`")
+        limits = "raters_per_clip, clips_per_rater or target_reliability"
+        require(
+            self.raters_per_clip or self.clips_per_rater or self.target_reliability,
+            f"set {limits if self.assign else 'raters_per_clip, clips_per_rater or both'}",
+        )
+        return self
+
+
 class StudyPlan(Record):
     title: Name = "Rating study"
     instructions: str = ""
-    farewell: str = ""  # shown when all is done; the place for a completion code
-    raters: tuple[Name, ...] = Field(min_length=1, max_length=_MOST_RATERS)
+    farewell: str = ""  # shown when all is done
+    raters: tuple[Name, ...] = Field(default=(), max_length=_MOST_RATERS)
+    crowd: Crowd | None = None
+    design: Design | None = None
+    abandoned_after_s: float = Field(default=3600, gt=0)
     tools: dict[Name, ToolPlan] = Field(min_length=1, max_length=50)
     clips: Annotated[tuple[Source, ...], OneOrMore] = ()
     practice: str = ""  # a generated clip by default
     calibration: bool = False
     shuffle_clips: bool = True
     seed: int = 0
+
+    @property
+    def expected_raters(self) -> int:
+        """How many raters a design can count on. Beside a crowd, listed raters are often only pilots."""
+        return self.crowd.places if self.crowd else len(self.raters)
+
+    @model_validator(mode="after")
+    def _can_be_run(self) -> Self:
+        require(self.raters or self.crowd, "raters is missing; list them, or open the study with `crowd:`")
+        require(
+            self.crowd or self.design or "abandoned_after_s" not in self.model_fields_set,
+            "abandoned_after_s has no effect without `crowd:` or `design:`; remove it",
+        )
+        if self.design:
+            wanted, raters = self.design.raters_per_clip or 0, len(self.raters)
+            raters += self.crowd.places if self.crowd else 0
+            require(wanted <= raters, f"design.raters_per_clip is {wanted}, but the study has only {raters}")
+            traced = any(tool.kind != "comparisons" for tool in self.tools.values())
+            require(traced or not self.design.assign, "design.assign needs a tool other than comparisons")
+        return self
 
     @field_validator("raters", mode="before")
     @classmethod
@@ -98,8 +156,9 @@ class StudyPlan(Record):
         seen = set()
         for name in names:
             require(name.lower() not in ("time", "truth"), f"{name!r} is a column of the export; rename it")
-            require(name not in seen, f"{name!r} is listed twice; give each rater their own name")
-            seen.add(name)
+            # The export writes "=a" as "'=a", so those two are one name there.
+            require(as_text(name) not in seen, f"{name!r} is listed twice; give each rater their own name")
+            seen.add(as_text(name))
         return names
 
     @field_validator("tools", mode="before")
@@ -116,83 +175,3 @@ class StudyPlan(Record):
             name: {"kind": name, **(tool or {})} if isinstance(tool or {}, dict) else tool
             for name, tool in given.items()
         }
-
-
-class _Loader(yaml.BaseLoader):
-    """Every value is text until its setting says otherwise, so the raters `no` and `007` keep their names."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
-        mapping = super().construct_mapping(node, deep)
-        seen = set()
-        for key, value in node.value:
-            if key.value in seen:
-                raise yaml.MarkedYAMLError(problem=f"{key.value!r} is set twice", problem_mark=key.start_mark)
-            seen.add(key.value)
-            # A completion code such as #C7K2 would be dropped as a comment.
-            end, bare = value.end_mark, isinstance(value, yaml.ScalarNode) and not value.style
-            if key.value in _TEXTS and bare and re.match(r" +#\S", end.buffer[end.pointer :]):
-                raise yaml.MarkedYAMLError(problem="text with a # in it needs quotes", problem_mark=end)
-        return mapping
-
-
-def read_plan(path: Path) -> StudyPlan:
-    require(path.is_file(), f"{path} is not a file. Name a study's YAML file, or nothing to see a demo.")
-    require(path.stat().st_size <= _LARGEST_FILE, f"{path} is over 1 MiB; is it the study's YAML file?")
-    try:
-        loader = _Loader(path.read_bytes())
-        root = loader.get_single_node()
-        require(isinstance(root, yaml.MappingNode), f"{path} must set `raters:`, `clips:` and `tools:`.")
-        given = loader.construct_document(root)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        complaint = f"{error.context} {error.problem}"
-        remedy = next((f" {text}" for sign, text in _REMEDIES.items() if sign in complaint), "")
-        raise InputError(f"{path}, line {line}: this is not valid YAML: {error.problem}.{remedy}") from None
-    except yaml.YAMLError:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply to be a study.") from None
-    try:
-        return StudyPlan.model_validate(given)
-    except ValidationError as error:
-        # A misspelt setting also makes the right one go missing; report the misspelling.
-        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        raise InputError(f"{path}, line {_line(root, fault['loc'])}: {_explain(fault)}") from None
-
-
-def _explain(fault: ErrorDetails) -> str:
-    place = [part for part in fault["loc"] if isinstance(part, str) and part != "[key]"]
-    if fault["type"] == "extra_forbidden":
-        models: dict[str, type[Record]] = {"tools": ToolPlan, "clips": Source, "dimensions": Dimension}
-        parent = "tools" if len(place) == 3 and place[0] == "tools" else ("", *place)[-2]
-        return str(unknown("setting", place[-1], models.get(parent, StudyPlan).model_fields))
-    setting = ".".join(place)
-    if fault["type"] == "missing":
-        return f"{setting} is missing; add it."
-    if fault["type"] == "literal_error":
-        return f"{setting}: {unknown('kind of tool', str(fault['input'])[:80], get_args(Kind))}"
-    if fault["type"] == "value_error":
-        return f"{setting}: {fault['ctx']['error']}."
-    if fault["type"] in ("model_type", "dict_type"):
-        return f"{setting} must hold settings of the form `name: value`."
-    if fault["type"] == "tuple_type":
-        return f"{setting} must be a list, such as [one, two]."
-    if fault["type"] in ("too_short", "too_long"):
-        limit = fault["ctx"].get("min_length") or fault["ctx"]["max_length"]
-        return f"{setting} must list at {'least' if fault['type'] == 'too_short' else 'most'} {limit}."
-    shown = repr(fault["input"][:80]) if isinstance(fault["input"], str) else "a list or a mapping"
-    return f"{setting} cannot be {shown}: {fault['msg'][0].lower()}{fault['msg'][1:]}."
-
-
-def _line(node: Any, place: tuple[int | str, ...]) -> int:
-    """The line of the deepest part of `place` that the file has."""
-    mark = node.start_mark
-    for part in place:
-        if isinstance(node, yaml.SequenceNode) and isinstance(part, int) and part < len(node.value):
-            node = node.value[part]
-            mark = node.start_mark
-        elif isinstance(node, yaml.MappingNode):
-            for key, value in node.value:
-                if key.value == part:
-                    node, mark = value, key.start_mark
-    return mark.line + 1
