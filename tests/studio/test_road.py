@@ -104,9 +104,10 @@ def test_the_download_is_the_export_and_holds_no_formula_and_no_link(study):
     with zipfile.ZipFile(io.BytesIO((study.parent / "download.zip").read_bytes())) as archive:
         held = {name.removeprefix("study-export/"): archive.read(name) for name in archive.namelist()}
     folder = study.parent / "export"
-    written = {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*.csv")}
+    written = {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*.*")}
     assert {name: content for name, content in held.items() if content} == written
-    cells = {cell for content in written.values() for cell in content.replace(b"\n", b",").split(b",")}
+    tables = [content for name, content in written.items() if name.endswith(".csv")]
+    cells = {cell for content in tables for cell in content.replace(b"\n", b",").split(b",")}
     assert b"'=1+1" in cells and b"=1+1" not in cells
     assert max(map(len, cells)) < 32
 

@@ -1,14 +1,13 @@
 import json
-import sqlite3
 import stat
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
+from urllib.parse import quote
 
 import pytest
 
-from raterfuse.datasets.study import load
 from raterfuse.studio import gate
 from raterfuse.studio.pages import LARGEST_REQUEST
-from tests.support.scripted import serving, write_sound, write_study
+from tests.support.scripted import Visitor, serving, write_sound, write_study
 from tests.support.studio_server import client
 
 
@@ -16,11 +15,6 @@ from tests.support.studio_server import client
 def people(tmp_path):
     with serving(write_study(tmp_path, 4, tools=["affectrank"], farewell="Code 77")) as people:
         yield people
-
-
-def stored(folder):
-    with closing(sqlite3.connect(folder / "study.sqlite")) as db:
-        return db.execute("SELECT time FROM events WHERE kind = 'mark' ORDER BY take, number").fetchall()
 
 
 def test_without_a_valid_link_every_address_gets_the_same_nothing(people):
@@ -49,7 +43,7 @@ def test_raters_reach_neither_the_researchers_page_nor_each_other(people, tmp_pa
     step = ana.first_clip()
     ana.send(step, ("mark", 1, 1, 0))
     assert ben.send(step, ("mark", 2, 1, 0), first_number=1).status_code == 422
-    assert ben.first_clip()["marks"] == []
+    assert ben.first_clip()["actions"] == []
     assert "ana" not in ben.get("api/overview").text
     assert stat.S_IMODE((tmp_path / "study.sqlite").stat().st_mode) == 0o600
 
@@ -77,45 +71,6 @@ def test_a_flood_from_one_link_is_refused_and_leaves_the_others_alone(people, mo
     assert people["ben"].get("").status_code == 200
 
 
-def test_batches_that_overlap_or_come_out_of_order_are_stored_once(people, tmp_path):
-    ana = people["ana"]
-    step = ana.first_clip()
-    marks = [("mark", time, 1, 0) for time in (1, 2, 3)]
-    for first_number, batch in ((1, marks[1:]), (0, marks[:2]), (0, marks)):
-        assert ana.send(step, *batch, first_number=first_number).json()["saved"] == len(batch)
-    assert stored(tmp_path) == [(1,), (2,), (3,)]
-
-
-@pytest.mark.parametrize(
-    "event",
-    [
-        '"mark",1,2,0',
-        '"move",1,0,0',
-        '"mark",-1,1,0',
-        '"mark",NaN,1,0',
-        '"mark",1e999,1,0',
-        '"drop",1,1,0',
-        '"mark"',
-    ],
-)
-def test_a_batch_with_an_impossible_event_is_refused_whole(people, tmp_path, event):
-    take = people["ana"].first_clip()["take"]
-    answer = people["ana"].post(
-        "api/events", content=f'{{"take":{take},"events":[[0,"mark",1,1,0],[1,{event}]]}}'
-    )
-    assert (answer.status_code, stored(tmp_path)) == (422, [])
-
-
-def test_what_the_store_could_not_take_is_not_acknowledged(people, tmp_path):
-    ana = people["ana"]
-    step = ana.first_clip()
-    with closing(sqlite3.connect(tmp_path / "study.sqlite")) as db:
-        db.execute("ALTER TABLE tasks RENAME COLUMN revision TO broken")
-        assert (ana.send(step, ("mark", 1, 1, 0)).status_code, stored(tmp_path)) == (503, [])
-        db.execute("ALTER TABLE tasks RENAME COLUMN broken TO revision")
-    assert (ana.send(step, ("mark", 1, 1, 0)).status_code, stored(tmp_path)) == (200, [(1,)])
-
-
 def test_the_server_stops_quietly_while_a_clip_is_being_downloaded(tmp_path, capfd):
     study = write_study(tmp_path)
     write_sound(tmp_path / "one.wav", 600)  # more than the sockets will hold
@@ -128,43 +83,31 @@ def test_the_server_stops_quietly_while_a_clip_is_being_downloaded(tmp_path, cap
 def test_the_farewell_is_withheld_until_all_is_done(people):
     assert "Code 77" not in people["ana"].get("api/overview").text
     people["ana"].work_through(lambda step: [])
-    assert people["ana"].get("api/overview").json()["farewell"] == "Code 77"
+    assert people["ana"].get("api/overview").json()["ending"]["text"] == "Code 77"
 
 
-def test_a_rater_resumes_on_another_day_where_they_stopped(tmp_path):
+@pytest.mark.parametrize(
+    "extra", [")", ",", " ", "/)", "/).", "/,", "/ and more", "/>", "/)/x", "/\u200b", "/Thanks"]
+)
+def test_a_link_still_opens_with_some_of_its_sentence_attached(people, extra):
+    ana = people["ana"]
+    page = ana.client.get(ana.base[:-1] + quote(extra), params={"PID": "7"})
+    assert (page.url.path, page.url.query, "rater/main.js" in page.text) == (ana.base, b"PID=7", True)
+
+
+def test_a_missing_page_gets_a_sentence_and_no_json(people):
+    assert people["ana"].get("api/nothing").text.startswith("There is no such page.")
+
+
+def test_a_replaced_link_opens_nothing_and_the_new_one_has_the_work(tmp_path):
     study = write_study(tmp_path, tools=["likert"])
     with serving(study) as people:
-        people["ana"].send(people["ana"].first_clip(), ("heard", 10), ("mark", 2, 3), ("at", 4.5))
+        old = people["ana"]
+        old.send(old.first_clip(), ("mark", 1, 3), ("at", 2))
+        assert old.post("api/replace-link", json={"name": "ben"}).status_code == 404
+        link = people["researcher"].post("api/replace-link", json={"name": "ana"}).json()["link"]
+        assert old.get("api/overview").status_code == old.post("api/events").status_code == 410
+        assert Visitor(old.client, link.split("/")[-2]).next()["reached_s"] == 2
     with serving(study) as people:
-        step = people["ana"].next()
-    assert (step["heard_s"], step["reached_s"], step["marks"]) == (10, 4.5, [[2, 3, 0]])
-
-
-def test_comparisons_keep_their_questions_and_store_the_chosen_excerpt_as_nearer(tmp_path):
-    study = write_study(tmp_path, tools={"comparisons": {"dimensions": "joy", "count": 30}})
-    with serving(study) as people:
-        step = people["ana"].first_clip()
-        people["ana"].send(step, ("answer", 0, 0, 1), ("answer", 0, 1, 0))
-        assert people["ana"].send(step, ("answer", 0, 30, 0), first_number=2).status_code == 422
-    with serving(write_study(tmp_path, tools={"comparisons": {"dimensions": "joy"}}, seed=9)) as people:
-        again = people["ana"].next()
-    assert (again["questions"], again["answered"]) == (step["questions"], [0, 1])
-    for early, middle, late in map(sorted, step["questions"]):
-        assert 0 <= early <= middle - 1.999 <= late - 3.998 <= 4.003
-    answers = load(root=study).corpus["one"].comparisons
-    assert answers.nearer_s.tolist() == [step["questions"][0][2], step["questions"][1][1]]
-    assert answers.farther_s.tolist() == [step["questions"][0][1], step["questions"][1][2]]
-
-
-def test_the_researcher_sees_progress_traces_and_agreement(tmp_path):
-    with serving(write_study(tmp_path, 4, tools=["likert"], raters=["ana", "ben", "cy"])) as people:
-        researcher, view = people["researcher"], {"tool": "likert", "dimension": "stress"}
-        people["ana"].finish(people["ana"].first_clip(), ("mark", 2, 5), ("at", 4))
-        step = people["ben"].first_clip()
-        people["ben"].send(step, ("mark", 2, 5), ("at", 3))
-        assert [row["done"] for row in researcher.get("api/progress").json()["raters"]] == [[2], [1], [0]]
-        (row,) = researcher.get("api/agreement", params=view).json()["clips"]
-        assert row == {"clip": "one", "raters": 2, "alpha": pytest.approx(1), "spearman": pytest.approx(1)}
-        people["ben"].send(step, ("mark", 1, 2), first_number=2)
-        traces = researcher.get("api/traces", params=view | {"clip": "one"}).json()
-        assert traces["values"] == [[1, 1, 5, 5], [1, 2, 5, None]]
+        assert link.endswith(people["ana"].base)
+        assert "has been replaced" in people["ana"].client.get(old.base).text

@@ -1,6 +1,7 @@
 """Studies on disk, and raters who speak to the server as the page does."""
 
 import json
+import secrets
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from raterfuse.simulation.voice import AUDIO_HZ, write_wav
 from raterfuse.studio.open_study import open_study
 from raterfuse.studio.server import studio
 from raterfuse.studio.store import database as store
-from raterfuse.studio.store.links import RESEARCHER
+from raterfuse.studio.store.links import OPEN_LINK, RESEARCHER
 from tests.support.studio_server import in_thread
 
 
@@ -74,15 +75,22 @@ class Visitor:
 
 @contextmanager
 def serving(path: Path):
-    """Yields a `Visitor` for each rater, by name, and one for "researcher"."""
+    """Yields a `Visitor` for each rater, by name, one for "researcher", and one for any "open link"."""
+    titles = {RESEARCHER: "researcher", OPEN_LINK: "open link"}
     with open_study(path) as study, studio(study, "http://host") as app, in_thread(app) as client:
-        yield {
-            "researcher" if name == RESEARCHER else name: Visitor(client, token)
-            for name, token in study.tokens.items()
-        }
+        yield {titles.get(name, name): Visitor(client, token) for name, token in study.tokens.items()}
 
 
 def trace(times, first, second=None):
     """FeelTrace events for a rater who plays straight through."""
     rows = np.column_stack([times, first, np.zeros(len(times)) if second is None else second]).tolist()
     return [("play", *rows[0]), *(("move", *row) for row in rows[1:])]
+
+
+def join(open_link: Visitor, worker_id=None, ticket=None):
+    """Consent through the open link. Returns the new rater, or the server's reason for refusing."""
+    body = {"ticket": ticket or secrets.token_hex(16), "worker_id": worker_id, "consents": True}
+    answer = open_link.post("api/join", json=body)
+    if answer.status_code == 422:
+        return answer.text
+    return Visitor(open_link.client, answer.raise_for_status().json()["link"].split("/")[1])

@@ -84,10 +84,12 @@ def _dataset(
     clips, calibration = [collected.clips[name] for name in corpus], selection.calibration(rate_hz)
     return Dataset(
         name=f"{root.stem}-{tool}-{dimension}",
+        dimension=dimension,
         corpus=corpus,
         other_changes={name: clip for name, clip in other_changes.items() if name in corpus},
         calibration=calibration,
         audio={clip["name"]: root.parent / clip["file"] for clip in clips if clip["has_audio"]},
+        recordings={clip["name"]: root.parent / clip["file"] for clip in clips},
         participants={clip["name"]: clip["participant"] for clip in clips if clip["participant"]},
         account=_summary(selection, corpus, calibration, others),
     )

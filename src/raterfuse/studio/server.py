@@ -9,13 +9,14 @@ from starlette.types import ASGIApp
 
 from raterfuse.errors import InputError, require
 from raterfuse.studio.dispatch.dispatcher import Dispatcher
+from raterfuse.studio.dispatch.join_app import join_app
 from raterfuse.studio.gate import Gate
 from raterfuse.studio.protocol import Study
 from raterfuse.studio.rater_app import rater_app
 from raterfuse.studio.recorder import Recorder
 from raterfuse.studio.researcher.app import researcher_app
 from raterfuse.studio.store.database import connect
-from raterfuse.studio.store.links import RESEARCHER, Links
+from raterfuse.studio.store.links import OPEN_LINK, RESEARCHER, Links
 
 
 @contextmanager
@@ -25,6 +26,8 @@ def studio(study: Study, address: str) -> Iterator[ASGIApp]:
         links = Links(db, study.tokens, address)
         dispatcher = Dispatcher(study, db, links)
         special: dict[str, ASGIApp] = {RESEARCHER: researcher_app(study, address)}
+        if crowd := study.plan.crowd:
+            special[OPEN_LINK] = join_app(study, crowd, db, links, dispatcher)
         yield Gate(links, rater_app(study, recorder, dispatcher), special)
 
 

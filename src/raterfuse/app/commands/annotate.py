@@ -50,6 +50,7 @@ def _export(study: Path, folder: Path) -> None:
 def _serve(args: argparse.Namespace) -> None:
     from raterfuse.studio.open_study import open_study
     from raterfuse.studio.server import listen, studio, web_server
+    from raterfuse.studio.store.links import OPEN_LINK
     from raterfuse.studio.study_file.demo import write_demo
 
     require(not args.url or args.url.startswith(("https://", "http://")), "--url must start with https://.")
@@ -60,9 +61,8 @@ def _serve(args: argparse.Namespace) -> None:
             _announce(study, address, ipaddress.ip_address(listener.getsockname()[0]).is_loopback)
             if not (args.study or args.no_browser):
                 # In a thread, because a browser that runs in the terminal does not return.
-                Thread(
-                    target=webbrowser.open, args=[study.link(address, study.plan.raters[0])], daemon=True
-                ).start()
+                link = study.link(address, next(iter(study.plan.raters), OPEN_LINK))
+                Thread(target=webbrowser.open, args=[link], daemon=True).start()
             # The server raises the signal again once it has stopped; the store must still be closed then.
             signal.signal(signal.SIGTERM, signal.default_int_handler)
             web_server(app).run([listener])
@@ -76,18 +76,28 @@ def _address(listener: socket.socket) -> str:
 
 
 def _announce(study: "Study", address: str, loopback: bool) -> None:
-    from raterfuse.studio.store.links import RESEARCHER
+    from raterfuse.studio.store.links import OPEN_LINK, RESEARCHER
 
     raters = study.plan.raters[:_LISTED_LINKS]
-    width = max(map(len, raters))
+    width = max(map(len, raters), default=0)
     lines = [f"{study.plan.title}: ratings are kept in {study.store}"]
     for name, tool in study.plan.tools.items():
-        clips = [step.clip for step in study.steps[name] if step.role == "rating"]
+        clips = study.clips[name]
         lines.append(
             f"  {name}: {' and '.join(tool.names)} of {plural(len(clips), 'clip')}, {some(clips, 3)}"
         )
+        if study.plan.design:
+            lines.append(f"    Each rater gets up to {study.clips_per_rater(name)} of them.")
     lines += [*study.notes, ""]
-    lines += ["Your page (keep this link to yourself):", f"  {study.link(address, RESEARCHER)}", "Raters:"]
+    lines += ["Your page (keep this link to yourself):", f"  {study.link(address, RESEARCHER)}"]
+    if crowd := study.plan.crowd:
+        remark = f"; have the platform add ?{crowd.worker_id}=ID" if crowd.worker_id else ""
+        lines += [
+            f"Open link ({plural(crowd.places, 'place')}{remark}):",
+            f"  {study.link(address, OPEN_LINK)}",
+        ]
+    if raters:
+        lines.append("Raters:")
     lines += [f"  {rater:<{width}}  {study.link(address, rater)}" for rater in raters]
     if more := len(study.plan.raters) - len(raters):
         lines.append(f"  and {more} more, on your page")

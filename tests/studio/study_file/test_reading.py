@@ -2,8 +2,9 @@ import pytest
 
 from raterfuse.app.cli import main
 from raterfuse.errors import InputError
+from raterfuse.studio.open_study import open_study
 from raterfuse.studio.study_file.reading import read_plan
-from tests.support.scripted import write_sound
+from tests.support.scripted import write_sound, write_study
 
 START = "raters: 2\nclips: one.wav\n"
 
@@ -84,6 +85,22 @@ def test_names_that_look_like_other_values_stay_text(tmp_path, encoding):
         ("raters: 2\ntools: likert\nclips: [one.wav, sub/one.wav]", "would both be the clip 'one'"),
         (f"{START}tools: likert\npractice: none.wav", "none.wav is not a file"),
         (f"{START}tools: {{comparisons: {{dimensions: a}}}}", "too short for three excerpts of 2 s"),
+        ("raters:\n  - Rater #1\ntools: likert", "line 2: this is not valid YAML: text with a #"),
+        ("raters:\n  - ana\n  - Rater # 2\ntools: likert", "line 3: this is not valid YAML: text with a #"),
+        ("raters: [Rater #1, Rater #2]\ntools: likert", "put quotes around text that holds a #"),
+        ("raters: 2\ntools: likert\nclips:\n  - file: one.wav\n    name: Take #2", "line 5: this is not"),
+        (
+            f"{START}tools: likert\ncrowd:\n  completion_code: #C7",
+            "line 5: this is not valid YAML: text with",
+        ),
+        ("tools: likert", "raters is missing; list them, or open the study with `crowd:`"),
+        ("tools: likert\ncrowd: {places: 5}", "crowd.consent is missing"),
+        ("tools: likert\ncrowd: {place: 5}", "Did you mean 'places'"),
+        ("tools: likert\ncrowd: {places: 5, consent: a, return_url: 'javascript:0'}", "starts with https://"),
+        (f"{START}tools: likert\ndesign: {{}}", "design: set raters_per_clip, clips_per_rater or both"),
+        (f"{START}tools: likert\ndesign: {{raters_per_clip: 3}}", "but the study has only 2"),
+        (f"{START}tools: likert\ndesign: {{target_reliability: 0.8}}", "needs `assign: true`"),
+        (f"{START}tools: likert\nabandoned_after_s: 60", "has no effect without"),
         pytest.param("a: " + "[" * 5000, "nested too deeply", id="nested"),
         pytest.param("#" * 2**21, "over 1 MiB", id="huge"),
     ],
@@ -100,6 +117,29 @@ def test_a_mistake_gets_one_line_that_names_it(tmp_path, capsys, text, message):
 def test_a_comment_may_follow_a_text(tmp_path):
     plan = plan_of(tmp_path, f"{START}tools: likert #x\ntitle: Faces # pilot\nfarewell: 'Code #C7K2' #x")
     assert (plan.title, plan.farewell) == ("Faces", "Code #C7K2")
+
+
+def test_a_comment_may_follow_a_name_or_a_number_of_raters(tmp_path):
+    assert plan_of(tmp_path, "raters:\n  - ana # pilot\n  - 'Rater #1'\ntools: likert").raters == (
+        "ana",
+        "Rater #1",
+    )
+    assert len(plan_of(tmp_path, "raters: 3 #pilot\ntools: likert").raters) == 3
+
+
+@pytest.mark.parametrize(
+    ("design", "caution"),
+    [
+        (
+            {"raters_per_clip": 2, "clips_per_rater": 1},
+            "needs 4 ratings, but 2 raters with 1 clip each give 2",
+        ),
+        ({"raters_per_clip": 1}, "cannot all be compared"),
+    ],
+)
+def test_a_design_that_falls_short_is_pointed_out(tmp_path, design, caution):
+    with open_study(write_study(tmp_path, 2, clips=["one.wav", "two.wav"], design=design)) as study:
+        assert caution in study.notes[0]
 
 
 def test_text_in_an_old_encoding_is_not_guessed_at(tmp_path):

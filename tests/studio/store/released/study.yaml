@@ -1,0 +1,1 @@
+{"raters": ["Zoë", "ben"], "clips": [{"file": "one.wav", "name": "café", "participant": "P7"}], "practice": "practice.wav", "tools": {"feeltrace": {}, "affectrank": {}, "likert": {}, "comparisons": {"dimensions": "arousal", "excerpt_s": 1, "count": 2}}, "calibration": true}
