@@ -46,7 +46,7 @@ def test_what_every_browser_plays_is_served_as_it_is(tmp_path):
 def test_generated_videos_are_baseline_h264_which_old_phones_play(tmp_path):
     generated.write_face(tmp_path / "face.mp4", 1, seed=0)
     with av.open(str(tmp_path / "face.mp4")) as container:
-        picture = container.streams.video[0].cctx
+        picture = container.streams.video[0].codec_context
         assert (picture.profile, picture.format.name) == ("Constrained Baseline", "yuv420p")
 
 

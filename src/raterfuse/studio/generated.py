@@ -52,7 +52,7 @@ def write_video(path: Path, pictures: Iterable[Picture], rate_hz: int = FRAME_HZ
         assert isinstance(stream, av.VideoStream)
         for number, picture in enumerate(pictures):
             if not number:
-                stream.cctx.height, stream.cctx.width = picture.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
             frame = av.VideoFrame.from_ndarray((picture, _PALETTE), format="pal8")
             container.mux(stream.encode(frame))
         container.mux(stream.encode())

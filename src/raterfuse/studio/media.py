@@ -192,11 +192,13 @@ def _repack(media: Media, target: Path) -> None:
             picture = copy.add_stream_from_template(streams[0])
         if media.has_audio:
             heard = source.streams.audio[0]
-            layout = "mono" if heard.cctx.channels == 1 else "stereo"
-            sound = copy.add_stream("aac" if media.has_video else "flac", heard.cctx.rate, layout=layout)
+            layout = "mono" if heard.codec_context.channels == 1 else "stereo"
+            sound = copy.add_stream(
+                "aac" if media.has_video else "flac", heard.codec_context.rate, layout=layout
+            )
             assert isinstance(sound, av.AudioStream)
-        for packet in source.demux(streams):
-            if packet.stream.type == "audio":
+        for packet in source.demux(*streams):
+            if media.has_audio and packet.stream is heard:
                 for frame in heard.decode(packet):
                     copy.mux(sound.encode(frame))
             elif packet.size:

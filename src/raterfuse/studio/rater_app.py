@@ -2,111 +2,115 @@
 
 import json
 import logging
-import math
-import sqlite3
 from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse, JSONResponse, Response
-from pydantic import Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic_core import to_json
 
 from raterfuse.errors import InputError
-from raterfuse.studio.media import CONTENT_TYPES, LONGEST_S, stamp_of
+from raterfuse.studio.dispatch.dispatcher import Dispatcher
+from raterfuse.studio.media import CONTENT_TYPES, content_types, stamp_of
 from raterfuse.studio.pages import page_app
-from raterfuse.studio.protocol import Step, Study
-from raterfuse.studio.questions import ask
-from raterfuse.studio.recorder import Questions, Recorder
+from raterfuse.studio.protocol import Study
+from raterfuse.studio.recorder import Recorder
 from raterfuse.studio.store import replay
-from raterfuse.studio.store.collected import Collected, Memory
 from raterfuse.studio.store.database import snapshot
-from raterfuse.studio.store.tools import Record, Tool
+
+
+def _or_none(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return validate(given)
+    except ValidationError:
+        return None
+
 
 _Count = Annotated[int, Field(ge=0, lt=2**53)]
-_Time = Annotated[float, Field(ge=0, le=LONGEST_S)]
-_Value = Annotated[float, Field(ge=-1e9, le=1e9)]
+_Event = tuple[_Count, Annotated[str, Field(max_length=20)], float | None, float | None, float | None]
 
 
-class _Batch(Record):
+class _Batch(BaseModel):
     take: _Count
-    events: list[tuple[_Count, replay.EventKind, _Time, _Value, _Value]] = Field(
-        min_length=1, max_length=1000
-    )
+    # One malformed event must not cost the others.
+    events: list[Annotated[_Event, WrapValidator(_or_none)]] = Field(min_length=1, max_length=1000)
 
 
-def rater_app(study: Study, recorder: Recorder, memory: Memory) -> FastAPI:
+def rater_app(study: Study, recorder: Recorder, dispatcher: Dispatcher) -> FastAPI:
     app = page_app("rater")
     media = {step.key: step.media for steps in study.steps.values() for step in steps}
+    needed_types = content_types(media.values())
     changed: set[Path] = set()
-
-    def steps_and_tasks(rater: str) -> list[tuple[Step, sqlite3.Row | None]]:
-        tasks = recorder.tasks_of(rater)
-        return [(step, tasks.get((step.tool, step.role, step.clip))) for step in study.steps_of(rater)]
-
-    def new_questions(rater: str, step: Step) -> Questions:
-        with snapshot(study.store) as db:
-            return ask(study, Collected(db, memory), rater, step)
 
     async def save(request: Request) -> Response:
         try:
             batch = _Batch.model_validate_json(await request.body())
         except ValidationError as error:
             raise InputError(f"These are not events: {error.errors()[0]['msg']}.") from None
-        await recorder.save(request.state.rater, batch.take, batch.events)
-        return JSONResponse({"saved": len(batch.events), "superseded": recorder.superseded(batch.take)})
+        receipt = await recorder.save(request.state.rater, batch.take, list(filter(None, batch.events)))
+        return JSONResponse({"saved": len(batch.events), **receipt._asdict()})
 
     # A plain route: it is asked a thousand times a second, and needs none of FastAPI's injection.
     app.add_route("/api/events", save, methods=["POST"])
 
     @app.get("/api/overview")
     async def overview(request: Request) -> dict[str, Any]:
-        steps = steps_and_tasks(request.state.rater)
-        parts: dict[str, dict[str, Any]] = {}
-        for step, task in steps:
-            tool = study.plan.tools[step.tool]
-            part = parts.setdefault(step.tool, {"tool": tool.meaning, "steps": 0, "done": 0})
-            part["steps"] += 1
-            part["done"] += bool(task and task["done"])
-        finished = all(task and task["done"] for _, task in steps)
+        rater = request.state.rater
+        standing = await dispatcher.standing(rater)
         return {
             "title": study.plan.title,
-            "rater": request.state.rater,
+            "rater": rater,
             "instructions": study.plan.instructions,
-            "parts": list(parts.values()),
-            "begun": any(task for _, task in steps),
-            "farewell": study.plan.farewell if finished else None,
+            "content_types": needed_types,
+            "parts": [
+                {"tool": study.plan.tools[part.tool].meaning, "steps": part.steps, "done": part.done}
+                for part in standing.parts
+            ],
+            "at_most": standing.at_most,
+            "begun": standing.begun,
+            "notice": standing.notice,
+            "invalid_events": recorder.invalid_events(rater),
+            "ending": standing.ending._asdict() if standing.ending else None,
         }
 
     @app.post("/api/next")
-    async def next_step(request: Request) -> dict[str, Any] | None:
-        """Begin a take of the rater's first unfinished step."""
+    async def next_step(request: Request) -> Response:
+        """Begin a take of the rater's first unfinished step, with the work that it holds so far."""
         rater = request.state.rater
-        steps = steps_and_tasks(rater)
-        unfinished = [(step, task) for step, task in steps if not (task and task["done"])]
-        if not unfinished:
-            return None
-        step, task = unfinished[0]
-        tool, questions = study.tool_of(step), []
-        if tool.kind == "comparisons" and (task is None or step.role == "practice"):
-            questions = await run_in_threadpool(new_questions, rater, step)
+        step = await dispatcher.next_step(rater)
+        if step is None:
+            return JSONResponse(None)
+        standing = await dispatcher.standing(rater)
+        part = next(part for part in standing.parts if part.tool == step.tool)
+        tool, practice, questions = study.tool_of(step), step.role == "practice", []
+        if tool.kind == "comparisons" and (practice or not recorder.has_opened(rater, step)):
+            questions = await dispatcher.questions(rater, step)
         take, task = recorder.begin_take(rater, step, questions)
-        clips = [other for other, _ in steps if (other.tool, other.role) == (step.tool, "rating")]
-        return {
+        page = {
             "take": take,
             "role": step.role,
             "tool": tool.model_dump(exclude={"clips", "practice"}),
             "media": f"media/{step.key}",
             "has_video": step.media.has_video,
-            "clip": clips.index(step) + 1 if step in clips else None,
-            "clips": len(clips),
-            "progress": 1 - len(unfinished) / len(steps),
-            **(
-                _work_so_far(tool, [], 0, 0, questions)  # practice starts afresh
-                if step.role == "practice"
-                else await run_in_threadpool(_resumed, study, tool, task)
-            ),
+            "duration_s": step.media.duration_s,
+            "clip": part.clips_done + 1 if step.role == "rating" else None,
+            "clips": part.clips,
+            "at_most": standing.at_most,
+            "progress": standing.progress,
+            "notice": standing.notice,
         }
+        if practice:  # it starts afresh each time
+            work = {"heard_s": 0, "reached_s": 0, "questions": questions, "actions": []}
+        else:
+            work = {
+                "heard_s": task["heard_s"],
+                "reached_s": task["reached_s"],
+                "questions": json.loads(task["questions"]),
+                "actions": await run_in_threadpool(_actions, study.store, task["id"]),
+            }
+        return Response(to_json(page | work), media_type="application/json")
 
     @app.get("/media/{key}")
     def play(key: str) -> Response:
@@ -125,20 +129,6 @@ def rater_app(study: Study, recorder: Recorder, memory: Memory) -> FastAPI:
     return app
 
 
-def _resumed(study: Study, tool: Tool, task: sqlite3.Row) -> dict[str, Any]:
-    with snapshot(study.store) as db:
-        events = list(replay.events_of(db, task["id"]))
-    return _work_so_far(tool, events, task["heard_s"], task["reached_s"], json.loads(task["questions"]))
-
-
-def _work_so_far(
-    tool: Tool, events: list[replay.Event], heard_s: float, reached_s: float, questions: Questions
-) -> dict[str, Any]:
-    return {
-        "heard_s": heard_s,
-        "reached_s": reached_s,
-        "marks": replay.marks(tool, events),
-        "path": [point for point in replay.path(events) if not math.isnan(point[1])],  # JSON has no NaN
-        "questions": questions,
-        "answered": list(replay.answers(events)),
-    }
+def _actions(store: Path, task: int) -> list[replay.Event | replay.Stretch]:
+    with snapshot(store) as db:
+        return replay.actions(replay.events_of(db, task))

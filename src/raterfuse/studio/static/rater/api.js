@@ -7,11 +7,15 @@ export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** `{status, answer}`. The status is 0 if nothing came back, or something that the studio never sends. */
 export async function request(method, path, body) {
+  const patience = new AbortController();
+  const timer = setTimeout(() => patience.abort(), PATIENCE_MS);
   try {
-    const response = await fetch(path, { method, body, signal: AbortSignal.timeout(PATIENCE_MS) });
+    const response = await fetch(path, { method, body, signal: patience.signal });
     return { status: response.status, answer: response.ok ? await response.json() : null };
   } catch {
     return { status: 0, answer: null };
+  } finally {
+    clearTimeout(timer);
   }
 }
 

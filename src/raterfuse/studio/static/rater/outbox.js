@@ -6,17 +6,17 @@ import { RETRY_MS, request, sleep } from "./api.js";
 const EVENTS = "api/events";
 const GAP_MS = 40; // between requests; the events of that time travel together
 const MOST_AT_ONCE = 500;
-const [NO_SUCH_LINK, UNFIT] = [404, 422];
+const NO_SUCH_TAKE = 422;
 // A part of the link keeps apart the raters who share a browser, without leaving the link behind.
 const PREFIX = `raterfuse-1/${location.pathname.split("/").at(-2).slice(0, 8)}/`;
 
 export class Outbox {
   reachable = true;
-  unknown = false; // true while the server does not know this link
+  status = 200; // of the server's last answer
   durable = true; // false if the browser would not store an event
-  refused = false; // true if the server would not accept some; those stay in storage
+  stranded = false; // true if the server does not know a take, as after a backup was restored
   lastEventAt = -Infinity;
-  onSuperseded = () => {}; // hears of a take whose task has been opened again since
+  onUncounted = () => {}; // hears of a take with events that do not count, and why: "superseded" or "invalid"
   #queues = new Map(); // for each take, its [number, kind, time, first, second] in order
   #sending = null;
   #sentAt = -Infinity;
@@ -25,7 +25,7 @@ export class Outbox {
   constructor() {
     this.#withStorage((storage) => {
       const left = Object.keys(storage).filter((key) => key.startsWith(PREFIX));
-      const entries = left.map((key) => JSON.parse(storage.getItem(key))).filter(Boolean);
+      const entries = left.map((key) => parsed(storage.getItem(key))).filter((entry) => entry?.event);
       entries.sort((a, b) => a.take - b.take || a.event[0] - b.event[0]);
       for (const { take, event } of entries) this.#enqueue(take, event);
     });
@@ -58,7 +58,7 @@ export class Outbox {
   }
 
   noteContact(status, reachable = status === 200) {
-    [this.reachable, this.unknown] = [reachable, status === NO_SUCH_LINK];
+    Object.assign(this, { status, reachable });
   }
 
   #enqueue(take, event) {
@@ -80,18 +80,18 @@ export class Outbox {
   async #sendSome(take, queue) {
     const events = queue.slice(0, MOST_AT_ONCE);
     const { status, answer } = await request("POST", EVENTS, JSON.stringify({ take, events }));
-    this.noteContact(status, answer?.saved === events.length || status === UNFIT);
+    this.noteContact(status, answer?.saved === events.length || status === NO_SUCH_TAKE);
     if (!this.reachable) return;
-    if (status === UNFIT) {
-      this.refused = true;
-      queue.length = 0;
+    if (status === NO_SUCH_TAKE) {
+      this.stranded = true;
+      queue.length = 0; // its events stay in storage, and are tried again at the next visit
     } else {
       queue.splice(0, events.length);
       this.#withStorage((storage) => events.forEach((event) => storage.removeItem(keyOf(take, event))));
     }
     this.#waitingSince = performance.now();
     if (!queue.length) this.#queues.delete(take);
-    if (answer?.superseded) this.onSuperseded(take);
+    if (answer?.counted < events.length) this.onUncounted(take, answer.superseded ? "superseded" : "invalid");
   }
 
   /** A last try, in case the rater never opens their link in this browser again. */
@@ -113,3 +113,11 @@ export class Outbox {
 export const rounded = (value) => Math.round(value * 1e4) / 1e4;
 
 const keyOf = (take, [number]) => `${PREFIX}${take}/${number}`;
+
+function parsed(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return null; // a damaged entry must not hold back the others
+  }
+}

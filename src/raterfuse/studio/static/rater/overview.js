@@ -1,30 +1,51 @@
 // The first page, the page for a break, and the last page.
 
-import { el } from "../common/dom.js";
-import { paragraphs, partName } from "./words.js";
+import { deviceProblem } from "../common/device.js";
+import { el, say } from "../common/dom.js";
+import { notice, paragraphs, partName } from "./words.js";
 
-export function overviewPage(study, onContinue, notice) {
-  if (study.farewell !== null) {
-    return el("section", { class: "card reading" },
-      el("h1", { tabindex: -1 }, "Thank you!"),
-      el("p", {}, "You have finished the study, and all your work is saved. You can close this tab."),
-      paragraphs(study.farewell));
-  }
+export function overviewPage(study, notices, onContinue) {
+  const problem = deviceProblem(study.content_types);
   return el("section", { class: "card reading" },
     el("h1", { tabindex: -1 }, study.begun ? "Continue when you are ready" : study.title),
-    notice && el("p", { class: "notice" }, notice),
+    [problem, ...notices].map(notice),
     el("p", { class: "muted" }, "You are taking part as ", el("strong", {}, study.rater), "."),
     paragraphs(study.instructions),
-    el("ol", { class: "parts" }, study.parts.map(part)),
+    el("ol", { class: "parts" }, study.parts.map((counts) => part(counts, study.at_most))),
     el("p", { class: "muted" },
       "Each part begins with a short tutorial. Your work is saved as you go, so you can stop at any time " +
-      "and open the same link later, even on another day. Please keep your link to yourself."),
-    el("button", { class: "primary large", onclick: onContinue }, study.begun ? "Continue" : "Start"));
+      "and open the same link later. Please keep your link to yourself."),
+    el("button", { class: "primary large", onclick: onContinue, disabled: Boolean(problem) }, study.begun ? "Continue" : "Start"));
 }
 
-function part({ tool, steps, done }) {
+export function endingPage({ finished, text, code, return_url: returnUrl }, notices, allSaved) {
+  const outcome = allSaved
+    ? "You have finished the study, and all your work is saved."
+    : "You have finished the study, but not everything that you did could be counted.";
+  return el("section", { class: "card reading" },
+    el("h1", { tabindex: -1 }, finished ? "Thank you!" : "This study has ended for you"),
+    notices.map(notice),
+    finished && el("p", {}, outcome, !code && !returnUrl && " You can close this tab."),
+    paragraphs(text),
+    code && completionCode(code),
+    returnUrl && el("a", { class: "button primary large", href: returnUrl }, "Return to the platform"));
+}
+
+function part({ tool, steps, done }, atMost) {
   return el("li", {},
     el("span", { class: "name" }, partName(tool)),
     el("progress", { max: steps, value: done, "aria-hidden": "true" }),
-    el("span", { class: "count muted small" }, done === steps ? "Done" : `${done} of ${steps} steps`));
+    el("span", { class: "count muted small" }, done === steps ? "Done" : `${done} of ${atMost ? "up to " : ""}${steps} steps`));
+}
+
+function completionCode(code) {
+  const shown = el("code", { id: "code" }, code);
+  const copy = el("button", {
+    // Browsers lend the clipboard only to HTTPS pages. Elsewhere the selection is there to be copied by hand.
+    onclick: () => {
+      getSelection().selectAllChildren(shown);
+      navigator.clipboard?.writeText(code).then(() => say(copy, "Copied"), () => {});
+    },
+  }, "Copy");
+  return [el("h2", {}, "Your completion code"), el("p", { class: "code" }, shown, copy)];
 }

@@ -13,15 +13,22 @@ const BADGES = {
   refused: "Not saved",
 };
 
+const DEAD_LINKS = {
+  404: "The server no longer knows your link. Please stop, and tell the researcher.",
+  410: "This link has been replaced. Please stop, and ask the researcher for your new one.",
+};
+
 function stateOf(outbox) {
-  if (!outbox.reachable || outbox.delayMs > SLOW_MS) return outbox.waiting ? "unsaved" : "offline";
-  if (outbox.refused) return "refused";
+  const cutOff = !outbox.reachable || outbox.delayMs > SLOW_MS;
+  if (cutOff && outbox.waiting) return "unsaved";
+  if (outbox.stranded) return "refused";
+  if (cutOff) return "offline";
   return outbox.waiting || performance.now() - outbox.lastEventAt < CALM_MS ? "saving" : "saved";
 }
 
-function advice(state, { durable, unknown }) {
+function advice(state, { durable, status }) {
   const lost = "The study's server is not answering.";
-  if (unknown) return "The server no longer knows your link. Please stop, and tell the researcher.";
+  if (status in DEAD_LINKS) return DEAD_LINKS[status];
   if (state === "refused") return "The server did not accept some of your work. Please tell the researcher.";
   if (state === "offline") return `${lost} Your work so far is saved. This page keeps trying.`;
   if (state !== "unsaved") return "";

@@ -1,5 +1,6 @@
 // What raters are told about each tool.
 
+import { TOUCH } from "../common/device.js";
 import { el } from "../common/dom.js";
 import { capital } from "../common/format.js";
 
@@ -10,6 +11,11 @@ const MEANINGS = {
 
 const key = (name) => el("kbd", {}, name);
 const subject = (tool) => tool.dimensions.map((dimension) => dimension.name).join(" and ");
+
+/** How the hints tell the rater to start playback. */
+export const PRESS_PLAY = TOUCH ? "Tap Play" : "Press Space or Play";
+
+export const notice = (text) => text && el("p", { class: "notice" }, text);
 
 export function paragraphs(text) {
   return text.split(/\n\s*\n/).filter((part) => part.trim()).map((part) => el("p", { class: "own" }, part.trim()));
@@ -42,50 +48,68 @@ export function howTo(step) {
   return el("ol", { class: "how" }, points.map((point) => el("li", {}, point)));
 }
 
+const playing = () => (TOUCH ? "Tap Play to start the clip." : ["Press ", key("Space"), " or Play to start the clip, and again to pause."]);
+const undoing = (what) => ["If you slip, Undo", !TOUCH && [" or ", key("Backspace")], ` takes back ${what}.`];
+
 function affectrank(tool) {
   const keys = tool.dimensions.length === 2
     ? ["the keys around ", key("S"), " or the number pad"]
     : [key("↑"), " and ", key("↓")];
   return [
-    ["Press ", key("Space"), " or Play to start the clip, and again to pause."],
-    [`Each time you notice a change in ${subject(tool)}, click the blue circle for its direction. You can also use `, keys, "."],
-    ["Mark changes only. While things stay the same, do nothing."],
-    ["If you slip, ", key("Backspace"), " takes back the last mark. Your marks stay when you go back in the clip."],
+    playing(),
+    [`Each time you notice a change in ${subject(tool)}, ${TOUCH ? "tap" : "click"} the blue circle for its direction.`, !TOUCH && [" You can also use ", keys, "."]],
+    ["Mark changes only, and only while the clip plays. While things stay the same, do nothing."],
+    [undoing("your last mark"), " Your marks stay when you go back in the clip."],
   ];
 }
 
 function feeltrace(tool) {
-  const redo = ["You can go back in the clip. What you play again, you rate again."];
+  const again = [
+    `You can go back and play a part again without changing your rating. To rate it anew, ${tool.bounded ? `${TOUCH ? "touch" : "click"} the dot` : "move the dot"}. `,
+    undoing("what you rated since the last pause"),
+  ];
+  const stick = !TOUCH && " A joystick or gamepad works too; its first button plays and pauses.";
   if (!tool.bounded) {
+    const hand = TOUCH ? "by sliding a finger up and down the pad, or by tapping above or below the dot" : ["with the mouse wheel, or with ", key("↑"), " and ", key("↓")];
     return [
-      ["Press ", key("Space"), " or Play to start the clip, and again to pause."],
-      [`Follow the ${subject(tool)} with the mouse wheel, or with `, key("↑"), " and ", key("↓"), "."],
+      playing(),
+      [`Follow the ${subject(tool)} `, hand, ".", stick],
       ["There is no top and no bottom: you can always go further. The picture rescales to fit."],
-      redo,
+      again,
+    ];
+  }
+  if (TOUCH) {
+    return [
+      ["Touch the green dot to start the clip."],
+      [`Slide or tap so that the dot shows the ${subject(tool)} at every moment. It stays where you leave it.`],
+      again,
     ];
   }
   return [
     ["Click the green dot to start the clip."],
-    [`Move the mouse so that the dot shows the ${subject(tool)} at every moment. You need not hold a button. The arrow keys work too.`],
+    [`Move the mouse so that the dot shows the ${subject(tool)} at every moment. You need not hold a button. The arrow keys work too.`, stick],
     ["To pause, click again or press ", key("Space"), "."],
-    redo,
+    again,
   ];
 }
 
 function likert(tool, hasVideo) {
   const first = `First ${hasVideo ? "watch" : "listen to"} the whole clip once, without rating. `;
+  const choose = TOUCH ? "tap a level" : ["press a key from ", key("1"), " to ", key(String(tool.levels.length))];
   return [
-    [tool.listen_first && first, key("Space"), " plays and pauses."],
-    [`${tool.listen_first ? "Then play it again" : "Play the clip"}, and press a key from `, key("1"), " to ",
-      key(String(tool.levels.length)), ` whenever the ${subject(tool)} changes. The rating starts at 1, and holds until you change it.`],
-    ["Last, replay the clip and check your rating on the timeline. Drag a point to move it, press a number to add one, or select one and remove it."],
+    [tool.listen_first && first, playing()],
+    [`${tool.listen_first ? "Then play it again" : "As it plays"}, `, tool.listen_first && "and ", choose,
+      ` whenever the ${subject(tool)} changes. The rating starts at 1, and holds until you change it.`],
+    ["Last, replay the clip and check your rating on the timeline. Drag a point to move it, choose a level to add one, or select one and remove it."],
+    undoing("your last change"),
   ];
 }
 
 function comparisons(tool, hasVideo) {
   return [
-    ["Press ", key("Space"), ` to ${hasVideo ? "watch" : "hear"} three short excerpts: a reference, then A, then B.`],
-    [`Choose the one whose ${subject(tool)} is nearer to the reference's. Click it, or press `, key("A"), " or ", key("B"), "."],
+    [TOUCH ? "Tap “Play all three”" : ["Press ", key("Space")], ` to ${hasVideo ? "watch" : "hear"} three short excerpts: a reference, then A, then B.`],
+    [`Choose the one whose ${subject(tool)} is nearer to the reference's.`, !TOUCH && [" Click it, or press ", key("A"), " or ", key("B"), "."]],
     ["Replay any excerpt as often as you like. If it is close, go with your first impression."],
+    undoing("your last answer"),
   ];
 }

@@ -2,8 +2,10 @@
 
 import { el, say, show, svg } from "../../common/dom.js";
 import { capital, plural } from "../../common/format.js";
-import { Pass } from "../pass.js";
-import { transport } from "../transport.js";
+import { Axis } from "../task/axis.js";
+import { Pass } from "../task/pass.js";
+import { transport } from "../task/transport.js";
+import { PRESS_PLAY } from "../words.js";
 import { Marks } from "./marks.js";
 import { labelled } from "./plane.js";
 
@@ -25,12 +27,12 @@ export function affectrank(task) {
   const { dimensions } = step.tool;
   const marks = new Marks(task);
   const pass = new Pass(task, "at", step.reached_s);
-  const live = () => player.ready && player.time > 0 && !player.isEnd(player.time);
+  const live = () => player.playing && player.time > 0 && !player.ended;
 
   const spokes = DIRECTIONS.filter(([, right]) => dimensions.length === 2 || !right).map(([up, right, shown, ...codes]) => {
     const press = (input) => {
       if (!live()) return;
-      marks.add(player.timeOf(input), up, right);
+      marks.perform("mark", player.timeOf(input), up, right);
       spoke.litAt = performance.now();
     };
     const spoke = { up, right, codes, press, litAt: -Infinity };
@@ -45,54 +47,50 @@ export function affectrank(task) {
     }
   }, () => {});
 
-  function undo() {
-    const mark = marks.before(player.time);
-    if (mark) marks.erase(mark);
-  }
-
   task.onKey((event) => {
     const spoke = spokes.find(({ codes }) => codes.includes(event.code));
     if (event.target.matches("input") && event.key.startsWith("Arrow")) return false;
-    if (!event.repeat) (event.code === "Backspace" ? undo : spoke?.press)?.(event);
-    return spoke || event.code === "Backspace";
+    if (!event.repeat) spoke?.press(event);
+    return spoke;
   });
 
-  const lane = el("div", { class: "lane arrows", "aria-hidden": "true" });
-  const undoButton = el("button", { class: "small", onclick: undo }, "Take back the last mark");
-  const bar = transport(task, () => pass.reached, lane);
+  const axis = new Axis(task);
+  const arrows = el("div", { class: "arrows", "aria-hidden": "true" });
+  const playhead = el("span", { class: "now" });
+  const lane = el("div", { class: "lane" }, playhead, arrows, axis.ticks);
+  const bar = transport(task, { history: marks, reached: () => pass.reached, lane, buttons: axis.buttons });
   const wheel = svg("svg", { viewBox: "-100 -100 200 200", class: "wheel" },
     dimensions.length === 2 && svg("circle", { r: 82, class: "rim" }), svg("circle", { r: 3, class: "hub" }), spokes.map(({ node }) => node));
-  let drawn = -1;
+  let drawn = null;
 
   function draw() {
     bar.draw();
+    axis.draw();
+    axis.place(playhead, player.time);
     wheel.classList.toggle("idle", !live());
     const last = marks.before(player.time);
-    undoButton.disabled = !last;
     // Earlier marks light up again as the playhead passes them.
     const passing = player.playing && pass.repeating && last && player.time - last[0] < GLOW_MS / 1000;
     for (const { node, up, right, litAt } of spokes) {
       node.classList.toggle("lit", performance.now() - litAt < GLOW_MS || Boolean(passing && last[1] === up && last[2] === right));
     }
-    if (drawn === marks.version || !player.ready) return;
-    drawn = marks.version;
-    show(lane, marks.all.map(([time, up, right]) => {
-      const mark = svg("svg", { viewBox: "-10 -10 20 20" }, arrow(up, right));
-      mark.style.left = `${(100 * time) / player.duration}%`;
-      return mark;
-    }));
+    const picture = `${marks.version} ${axis.view}`;
+    if (picture === drawn) return;
+    drawn = picture;
+    const inView = marks.all.filter(([time]) => axis.shows(time));
+    show(arrows, inView.map(([time, up, right]) => axis.place(svg("svg", { viewBox: "-10 -10 20 20" }, arrow(up, right)), time)));
   }
 
   function state() {
     const count = plural(marks.all.length, "change");
     const done = pass.complete || (task.practice && marks.all.length > 0);
-    if (player.isEnd(player.time)) return { done, hint: `That was the whole clip. You marked ${count}.` };
-    if (!player.playing) return { done, hint: `Press Space or Play to ${pass.reached ? "go on" : "start"}.` };
+    if (player.ended) return { done, hint: `That was the whole clip. You marked ${count}.` };
+    if (!player.playing) return { done, hint: `${PRESS_PLAY} to ${pass.reached ? "go on. Marks count only while the clip plays" : "start"}.` };
     return { done, hint: pass.repeating ? "You have been here before, and your marks still stand." : "Mark each change as you notice it." };
   }
 
   pass.begin();
-  return { draw, state, below: bar.node, control: [labelled(dimensions, wheel), undoButton] };
+  return { draw, state, below: bar.node, control: labelled(dimensions, wheel) };
 }
 
 function nameOf([first, second], up, right) {
@@ -115,6 +113,6 @@ function drawSpoke(up, right, key, name, press) {
     [[22, 4], [37, 5.5], [54, 7]].map(([radius, r]) => svg("circle", { class: "bead", r, transform: at(radius) })),
     // On pressing, not on releasing: that is when the rater decided.
     svg("g", { class: "choice", role: "button", "aria-label": name, transform: at(82), onpointerdown: (event) => event.button || press(event) },
-      svg("title", {}, name), svg("circle", { r: 15 }), arrow(up, right)),
+      svg("title", {}, name), svg("circle", { class: "reach", r: 26 }), svg("circle", { class: "face", r: 15 }), arrow(up, right)),
     key && svg("text", { class: "key", transform: at(54) }, key));
 }

@@ -1,22 +1,38 @@
 // Comparisons: which of two short excerpts is nearer to a third.
 
+import { TOUCH } from "../../common/device.js";
 import { el, say } from "../../common/dom.js";
+import { History, undoControls } from "../task/history.js";
 
 const NAMES = ["Reference", "A", "B"];
 const BETWEEN_MS = 500;
 
 export function comparisons(task) {
-  const { step, player, record } = task;
+  const { step, player } = task;
   const { excerpt_s: excerptS, dimensions } = step.tool;
-  const open = step.questions.map((_, number) => number).filter((number) => !step.answered.includes(number));
+  const answers = new History(task);
+  const undoing = undoControls(task, answers);
   const seen = new Set();
+  let open = []; // the numbers of the unanswered questions
+  let asked = null; // the version of `answers` that `open` goes with
   let current = null; // the excerpt that is playing, by its place in NAMES
   let queue = [];
   let timer;
 
   const startOf = (excerpt) => step.questions[open[0]][excerpt];
 
+  /** After an answer, an undo or a redo, another question is up. */
+  function catchUp() {
+    if (asked === answers.version) return;
+    asked = answers.version;
+    const answered = new Set(answers.actions.map(([, , number]) => number));
+    open = step.questions.map((_, number) => number).filter((number) => !answered.has(number));
+    seen.clear();
+    stop();
+  }
+
   function play(...excerpts) {
+    catchUp();
     stop();
     if (!open.length || !player.ready || !excerpts.length) return;
     player.seek(startOf(excerpts[0]));
@@ -32,7 +48,7 @@ export function comparisons(task) {
 
   function stopAtItsEnd() {
     if (current === null) return player.playing && player.pause(); // started by a media key
-    if (player.time < startOf(current) + excerptS && !player.isEnd(player.time)) return player.playing || stop();
+    if (player.time < startOf(current) + excerptS && !player.ended) return player.playing || stop();
     seen.add(current);
     current = null;
     player.pause();
@@ -40,10 +56,8 @@ export function comparisons(task) {
   }
 
   function answer(option) {
-    if (seen.size < NAMES.length) return;
-    record("answer", startOf(0), open.shift(), option);
-    seen.clear();
-    stop();
+    catchUp();
+    if (seen.size === NAMES.length) answers.perform("answer", startOf(0), open[0], option);
   }
 
   player.on("progress", stopAtItsEnd);
@@ -61,6 +75,8 @@ export function comparisons(task) {
   const cover = el("span", { class: "cover" });
 
   function draw() {
+    catchUp();
+    undoing.draw();
     stopAtItsEnd();
     const total = step.questions.length;
     say(counter, `Question ${Math.min(total, total - open.length + 1)} of ${total}`);
@@ -77,16 +93,18 @@ export function comparisons(task) {
   }
 
   function state() {
+    catchUp();
     const done = !open.length || (task.practice && open.length < step.questions.length);
     if (!open.length) return { done, hint: "You have answered every question about this clip." };
     if (seen.size === NAMES.length) return { done, hint: "Choose A or B, or replay an excerpt." };
-    return { done, hint: current === null && !queue.length ? "Press Space to play all three excerpts." : "Take in all three before you choose." };
+    return { done, hint: current === null && !queue.length ? `${TOUCH ? "Play" : "Press Space to play"} all three excerpts.` : "Take in all three before you choose." };
   }
 
   return {
     draw,
     state,
     cover,
+    below: el("div", { class: "buttons" }, undoing.nodes),
     control: el("div", { class: "question" },
       counter,
       el("h2", {}, `Which is nearer to the reference in ${dimensions[0].name}?`),

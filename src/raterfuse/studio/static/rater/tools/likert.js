@@ -1,8 +1,10 @@
 // Likert keys: listen, rate with the number keys, then replay and revise on a timeline.
 
+import { TOUCH } from "../../common/device.js";
 import { el, set } from "../../common/dom.js";
-import { Pass } from "../pass.js";
-import { transport } from "../transport.js";
+import { Pass } from "../task/pass.js";
+import { transport } from "../task/transport.js";
+import { PRESS_PLAY } from "../words.js";
 import { Marks } from "./marks.js";
 import { timeline } from "./timeline.js";
 
@@ -16,9 +18,9 @@ export function likert(task) {
   const listen = step.has_video ? "Watch" : "Listen";
 
   function choose(level, input) {
-    if (!rating.open || !player.ready || player.isEnd(player.time)) return;
+    if (!rating.open || !player.ready || player.ended) return;
     const time = player.timeOf(input);
-    if (level !== levelAt(time)) marks.add(time, level);
+    if (level !== levelAt(time)) marks.perform("mark", time, level);
   }
 
   const levelAt = (time) => marks.before(time)?.[1] ?? 1;
@@ -27,7 +29,7 @@ export function likert(task) {
       class: "level",
       onpointerdown: (event) => event.button || choose(index + 1, event),
       onclick: (event) => event.detail || choose(index + 1, event), // by Enter
-    }, el("kbd", {}, index + 1), label));
+    }, el("kbd", {}, index + 1), el("span", {}, label)));
 
   task.onKey((event) => {
     // By place, because some keyboards need Shift for their digits.
@@ -38,15 +40,14 @@ export function likert(task) {
   });
 
   const phases = [listenFirst && listen, "Rate", "Revise"].filter(Boolean).map((name) => el("li", {}, name));
-  const replay = el("button", { onclick: () => (player.seek(0), player.play()) }, "Replay from the start");
-  const bar = transport(task, () => (rating.open ? rating : listening).reached, editor.node);
+  const reached = () => (rating.open ? rating : listening).reached;
+  const bar = transport(task, { history: marks, reached, lane: editor.node, buttons: editor.buttons });
 
   function draw() {
     bar.draw();
     editor.draw(rating.reached);
     const phase = phases.length - (rating.complete ? 1 : rating.open ? 2 : 3);
     phases.forEach((item, index) => set(item, { "aria-current": index === phase && "step" }));
-    replay.hidden = !rating.complete;
     buttons.forEach((button, index) => {
       button.disabled = !rating.open;
       set(button, { "aria-pressed": rating.open && levelAt(player.time) === index + 1 });
@@ -59,21 +60,21 @@ export function likert(task) {
   }
 
   function state() {
-    const paused = player.playing ? "" : " Press Space or Play.";
+    const paused = player.playing ? "" : ` ${PRESS_PLAY}.`;
     if (listening.open) {
       const hint = listening.complete ? "Now rate the same clip." : `${listen} once, without rating.${paused}`;
       return { hint, done: listening.complete || task.practice, label: "Start rating", advance: beginRating };
     }
-    if (rating.complete) return { done: true, hint: "Replay the clip and check your rating. Drag a point to move it, or press a number to add one." };
-    return { done: task.practice && marks.all.length > 0, hint: `Press a number whenever the level changes.${paused}` };
+    if (rating.complete) return { done: true, hint: "Check your rating. Drag a point to move it, or choose a level to add one." };
+    return { done: task.practice && marks.all.length > 0, hint: `${TOUCH ? "Tap" : "Press"} a number whenever the level changes.${paused}` };
   }
 
-  if (listenFirst && !step.reached_s) listening.begin();
+  if (listenFirst && !step.reached_s && !marks.actions.length) listening.begin();
   else rating.begin();
   return {
     draw,
     state,
-    control: [el("ol", { class: "phases" }, phases), el("div", { class: "levels" }, buttons.toReversed())],
-    below: [bar.node, el("div", { class: "edits small" }, replay, editor.remove)],
+    control: [el("ol", { class: "phases" }, phases), el("div", { class: "levels" }, [...buttons].reverse())],
+    below: bar.node,
   };
 }

@@ -1,15 +1,20 @@
-// The marks of AffectRank and Likert, as [time, first, second] in order of time. The server replays the
-// recorded events by the same rules.
+// The marks of AffectRank and Likert.
 
 import { rounded } from "../outbox.js";
+import { History } from "../task/history.js";
 
-export class Marks {
-  version = 0;
+export class Marks extends History {
+  #replayed = { version: -1 };
 
-  constructor({ step, record }) {
-    this.all = step.marks;
-    this.record = record;
-    this.oneAtATime = step.tool.kind === "likert";
+  constructor(task) {
+    super(task);
+    this.oneAtATime = task.step.tool.kind === "likert";
+  }
+
+  /** The marks that stand, as [time, first, second] in order of time. */
+  get all() {
+    if (this.#replayed.version !== this.version) this.#replayed = { version: this.version, marks: this.#replay() };
+    return this.#replayed.marks;
   }
 
   /** The last mark at or before `time`. */
@@ -17,21 +22,19 @@ export class Marks {
     return this.all.findLast(([at]) => at <= rounded(time));
   }
 
-  add(time, first, second = 0) {
-    const mark = [rounded(time), first, second];
-    if (this.oneAtATime) this.all = this.all.filter(([at]) => at !== mark[0]);
-    this.all.splice(this.all.findLastIndex(([at]) => at <= mark[0]) + 1, 0, mark);
-    this.record("mark", ...mark);
-    this.version++;
-    return mark;
-  }
-
-  /** Remove the latest mark at the time of `mark`. */
-  erase([time]) {
-    const index = this.all.findLastIndex(([at]) => at === time);
-    if (index < 0) return;
-    this.all.splice(index, 1);
-    this.record("erase", time);
-    this.version++;
+  #replay() {
+    const standing = new Map(); // for each time, its marks
+    for (const [kind, time, first, second] of this.actions) {
+      if (kind === "shift") {
+        standing.delete(second);
+        standing.set(time, [[time, first, 0]]);
+      } else if (kind === "mark") {
+        const earlier = this.oneAtATime ? [] : standing.get(time) ?? [];
+        standing.set(time, [...earlier, [time, first, second]]);
+      } else {
+        standing.get(time)?.pop();
+      }
+    }
+    return [...standing.values()].flat().sort(([a], [b]) => a - b);
   }
 }

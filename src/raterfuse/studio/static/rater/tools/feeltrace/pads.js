@@ -1,20 +1,20 @@
-// The two faces of FeelTrace. Each gives the value under the pointer, and draws the dot with its trail.
+// The two faces of FeelTrace. Each gives the value under a pointer, and draws the dot with its trail.
 
-import { set, svg } from "../../common/dom.js";
+import { set, svg } from "../../../common/dom.js";
 
 const RADIUS = 90;
+const GRIP = 0.15; // a pointer this near has reached the dot
 const TRAIL_S = 1.5;
 const TRAIL_BEADS = 24;
 const HISTORY_S = 10;
+const HISTORY_STEP_S = 0.05;
 const NOW_X = 60;
-
-const lastBefore = (path, time) => path.findLastIndex(([at]) => at <= time);
 
 function frame(...children) {
   const node = svg("svg", { viewBox: "-100 -100 200 200", class: "pad", role: "img", "aria-label": "Your rating" }, children);
   const valueAt = ({ clientX, clientY }) => {
-    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(node.getScreenCTM().inverse());
-    return [-y / RADIUS, x / RADIUS];
+    const { left, top, width, height } = node.getBoundingClientRect();
+    return [(100 - (200 * (clientY - top)) / height) / RADIUS, ((200 * (clientX - left)) / width - 100) / RADIUS];
   };
   return { node, valueAt };
 }
@@ -29,9 +29,11 @@ export function disc() {
   const place = (node, [up, right]) => set(node, { cx: right * RADIUS, cy: -up * RADIUS });
   return {
     ...frame(svg("circle", { r: RADIUS, class: "field" }), svg("path", { class: "axis", d: `M${-RADIUS} 0H${RADIUS}M0 ${-RADIUS}V${RADIUS}` }), beads, dot),
-    draw(path, value, time) {
+    contains: (value) => Math.hypot(...value) <= 1,
+    touches: (pointer, value) => Math.hypot(pointer[0] - value[0], pointer[1] - value[1]) < GRIP,
+    draw(trace, value, time) {
       place(dot, value);
-      beads.forEach((bead, age) => place(bead, path[lastBefore(path, time - (TRAIL_S * age) / TRAIL_BEADS)]?.slice(1) ?? value));
+      beads.forEach((bead, age) => place(bead, trace.valueAt(Math.max(0, time - (TRAIL_S * age) / TRAIL_BEADS))));
     },
   };
 }
@@ -41,17 +43,24 @@ export function strip(bounded) {
   const dot = svg("circle", { class: "dot", r: 7, cx: NOW_X });
   const line = svg("path", { class: "history" });
   let reach = bounded ? 1 : 5; // the value at the top edge; it grows with an unbounded trace
-  const y = (value) => (-value / reach) * RADIUS;
+  const heightOf = ([value]) => value / reach;
+  const y = (value) => -heightOf(value) * RADIUS;
   return {
     ...frame(
       svg("rect", { class: "field", x: -RADIUS, y: -RADIUS, width: 2 * RADIUS, height: 2 * RADIUS, rx: 4 }),
       svg("path", { class: "axis", d: `M${-RADIUS} 0H${RADIUS}M${NOW_X} ${-RADIUS}V${RADIUS}` }), line, dot),
-    draw(path, [value], time) {
-      const recent = path.slice(Math.max(0, lastBefore(path, time - HISTORY_S)), lastBefore(path, time) + 1);
-      if (!bounded) reach = recent.reduce((most, [, v]) => Math.max(most, 1.2 * Math.abs(v)), Math.max(reach, 1.2 * Math.abs(value)));
-      const x = (at) => NOW_X - Math.min(1, (time - at) / HISTORY_S) * (NOW_X + RADIUS);
-      const moves = recent.map(([at, v], index) => (index ? `H${x(at)}V${y(v)}` : `M${x(at)} ${y(v)}`));
-      set(line, { d: moves.length ? `${moves.join("")}H${NOW_X}` : "" });
+    heightOf,
+    contains: (value) => value.every((part) => Math.abs(part) <= 1),
+    touches: (pointer, value) => Math.abs(pointer[0] - value[0]) < GRIP,
+    draw(trace, value, time) {
+      const recent = [];
+      for (let tick = Math.ceil(Math.max(0, time - HISTORY_S) / HISTORY_STEP_S); tick * HISTORY_STEP_S < time; tick++) {
+        recent.push([tick * HISTORY_STEP_S, trace.valueAt(tick * HISTORY_STEP_S)]);
+      }
+      recent.push([time, value]);
+      if (!bounded) reach = Math.max(reach, ...recent.map(([, [up]]) => 1.2 * Math.abs(up)));
+      const x = (at) => NOW_X - ((time - at) / HISTORY_S) * (NOW_X + RADIUS);
+      set(line, { d: `M${recent.map(([at, past]) => `${x(at)} ${y(past)}`).join("L")}` });
       set(dot, { cy: y(value) });
     },
   };

@@ -1,11 +1,11 @@
 // The media, and its clock.
 //
 // Events: "start" and "stop" bracket each unbroken stretch of playback, and "progress" comes several times
-// a second within one. Each gives the media's time.
+// a second within one. "seek" follows a jump. Each gives the media's time.
 
-import { el } from "../common/dom.js";
-import { clamp } from "../common/format.js";
-import { RETRY_MS } from "./api.js";
+import { el } from "../../common/dom.js";
+import { clamp } from "../../common/format.js";
+import { RETRY_MS } from "../api.js";
 
 const END_SLACK_S = 0.02;
 
@@ -17,8 +17,10 @@ export class Player extends EventTarget {
   #known = 0; // the last time seen; it stands in while the media is loading
   #flowingFrom = 0;
 
-  constructor(url, hasVideo, signal) {
+  /** `duration` is the server's at first and then the browser's, and stays known if the media fail. */
+  constructor({ media: url, has_video: hasVideo, duration_s: duration }, signal) {
     super();
+    this.duration = duration;
     const media = (this.media = el(hasVideo ? "video" : "audio", {
       src: url, preload: "auto", playsinline: true, disablepictureinpicture: true, disableremoteplayback: true,
       oncontextmenu: (event) => event.preventDefault(), // its menu offers speed, looping and controls
@@ -27,6 +29,9 @@ export class Player extends EventTarget {
     on("loadedmetadata", () => {
       [this.ready, this.failed] = [true, false];
       if (this.#known) media.currentTime = this.#known;
+    });
+    on("durationchange", () => {
+      if (Number.isFinite(media.duration)) this.duration = media.duration;
     });
     on("error", () => {
       this.#stop();
@@ -54,14 +59,11 @@ export class Player extends EventTarget {
       media.removeAttribute("src"); // frees the connection; a browser allows a server only six
       media.load();
     });
+    media.load(); // phones ignore `preload`
   }
 
   get time() {
     return this.ready ? this.media.currentTime : this.#known;
-  }
-
-  get duration() {
-    return this.ready ? this.media.duration : Infinity;
   }
 
   get buffering() {
@@ -72,9 +74,13 @@ export class Player extends EventTarget {
     return time >= this.duration - END_SLACK_S;
   }
 
+  get ended() {
+    return this.isEnd(this.time);
+  }
+
   /** The media's time at which an input happened. On a busy computer its handler runs later than that. */
   timeOf(input) {
-    if (!this.playing || this.buffering) return this.time;
+    if (!input || !this.playing || this.buffering) return this.time;
     const lateS = Math.max(0, performance.now() - input.timeStamp) / 1000;
     return clamp(this.time - lateS, Math.min(this.#flowingFrom, this.time), this.time);
   }
@@ -85,7 +91,7 @@ export class Player extends EventTarget {
 
   play() {
     if (this.playing) return;
-    if (!this.ready || this.isEnd(this.time)) return this.media.pause();
+    if (!this.ready || this.ended) return this.media.pause();
     this.playing = true;
     this.#known = this.#flowingFrom = this.time;
     this.#emit("start");
@@ -108,6 +114,7 @@ export class Player extends EventTarget {
     this.pause();
     this.#known = clamp(time, 0, Math.min(this.furthest(), this.duration));
     if (this.ready) this.media.currentTime = this.#known;
+    this.#emit("seek");
   }
 
   #stop() {

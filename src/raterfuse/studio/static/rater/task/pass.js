@@ -2,8 +2,8 @@
 
 export class Pass {
   /** Progress is recorded as events of `kind`, and resumes at `reached`. In practice any seek is allowed. */
-  constructor({ player, record, step }, kind, reached) {
-    Object.assign(this, { player, reached, free: step.role === "practice", open: false });
+  constructor({ player, record, practice }, kind, reached) {
+    Object.assign(this, { player, reached, free: practice, open: false });
     for (const type of ["progress", "stop"]) {
       player.on(type, (time) => {
         if (!this.open) return;

@@ -4,19 +4,19 @@
 // under both, `draw()`, called for every frame, and `state()`, which gives `{hint, done, label, advance}`:
 // what to tell the rater, whether they may go on, and a next pass if there is one before the next step.
 
-import { el, say, svg } from "../common/dom.js";
+import { el, say, svg } from "../../common/dom.js";
+import { affectrank } from "../tools/affectrank.js";
+import { comparisons } from "../tools/comparisons.js";
+import { feeltrace } from "../tools/feeltrace/feeltrace.js";
+import { likert } from "../tools/likert.js";
+import { axes, howTo, paragraphs, partName } from "../words.js";
 import { Player } from "./player.js";
-import { affectrank } from "./tools/affectrank.js";
-import { comparisons } from "./tools/comparisons.js";
-import { feeltrace } from "./tools/feeltrace.js";
-import { likert } from "./tools/likert.js";
-import { axes, howTo, paragraphs, partName } from "./words.js";
 
 const TOOLS = { affectrank, comparisons, feeltrace, likert };
 const SPEAKER = "M8 24v16h11l15 12V12L19 24zM42 23a13 13 0 0 1 0 18M49 16a23 23 0 0 1 0 32";
 
 export function taskPage(step, record, onDone, signal) {
-  const player = new Player(step.media, step.has_video, signal);
+  const player = new Player(step, signal);
   const practice = step.role === "practice";
   const task = { step, player, record, signal, practice, onKey: (handle) => onKey(handle, signal) };
   const tool = TOOLS[step.tool.kind](task);
@@ -35,30 +35,27 @@ export function taskPage(step, record, onDone, signal) {
     onDone();
   }
 
-  function refresh() {
+  function everyFrame() {
+    if (signal.aborted) return;
+    tool.draw();
     const state = tool.state();
     say(hint, state.hint);
     say(next, state.label ?? (practice ? "I am ready to begin" : "Finish this clip"));
     next.disabled = !state.done;
     say(overlay, player.failed ? "The clip cannot be loaded. Trying again…" : player.buffering ? "Loading…" : "");
     screen.classList.toggle("playing", player.playing);
-    tool.draw();
-  }
-
-  function everyFrame() {
-    if (signal.aborted) return;
-    refresh();
     requestAnimationFrame(everyFrame);
   }
 
+  keepScreenOn(player);
   everyFrame();
-  return el("section", { class: `task ${step.tool.kind}` },
-    el("div", { class: "heading" },
-      el("h1", { tabindex: -1 }, partName(step.tool)),
-      el("span", { class: "eyebrow" }, { practice: "Practice", calibration: "Warm-up" }[step.role] ?? `Clip ${step.clip} of ${step.clips}`)),
-    el("div", { class: "card stage" }, screen, el("div", { class: "control" }, tool.control), el("div", { class: "below" }, tool.below)),
-    el("div", { class: "onward" }, hint, next),
-    el("details", {}, el("summary", {}, "How it works"), paragraphs(step.tool.instructions), axes(step.tool), howTo(step)));
+  return [
+    el("section", { class: `task ${step.tool.kind} ${step.has_video ? "video" : "audio"}` },
+      el("div", { class: "heading" }, el("h1", { tabindex: -1 }, partName(step.tool)), el("span", { class: "eyebrow" }, place(step))),
+      el("div", { class: "card stage" }, screen, el("div", { class: "control" }, tool.control), el("div", { class: "below" }, tool.below)),
+      el("div", { class: "onward" }, hint, next)),
+    el("details", {}, el("summary", {}, "How it works"), paragraphs(step.tool.instructions), axes(step.tool), howTo(step)),
+  ];
 }
 
 /** `handle(event)` returns true for a key that it used. Shortcuts of the browser are left alone. */
@@ -67,6 +64,17 @@ function onKey(handle, signal) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
     if (handle(event)) event.preventDefault();
   }, { signal });
+}
+
+/** A phone that is not touched locks its screen, which would pause the clip. */
+function keepScreenOn(player) {
+  let lock;
+  player.on("start", () => (lock = navigator.wakeLock?.request("screen").catch(() => null)));
+  player.on("stop", async () => (await lock)?.release());
+}
+
+function place({ role, clip, clips, at_most: atMost }) {
+  return { practice: "Practice", calibration: "Warm-up" }[role] ?? `Clip ${clip} of ${atMost ? "up to " : ""}${clips}`;
 }
 
 function speaker() {

@@ -1,0 +1,38 @@
+// A finger or a pen. The dot stays where it is left.
+
+const TAP_SLACK = 0.06; // of the pad's radius; a finger that moves less than this has tapped
+const STEPS_A_RADIUS = 5;
+
+export function finger({ player, step }, pad, dot) {
+  let touch = null; // {id, first, last, slid, started}
+
+  function press(event) {
+    if (event.pointerType === "mouse" || touch || player.ended) return;
+    const value = pad.valueAt(event);
+    touch = { id: event.pointerId, first: value, last: value, slid: false, started: !player.playing };
+    pad.node.setPointerCapture(event.pointerId);
+    if (step.tool.bounded) dot.moveTo(value, "finger", event);
+    player.play();
+  }
+
+  function slide(event) {
+    const value = pad.valueAt(event);
+    touch.slid ||= Math.abs(value[0] - touch.first[0]) > TAP_SLACK;
+    if (step.tool.bounded) return player.playing && dot.moveTo(value, "finger", event);
+    if (!touch.slid || !player.playing) return;
+    dot.moveBy([STEPS_A_RADIUS * (value[0] - touch.last[0]), 0], "finger", event);
+    touch.last = value;
+  }
+
+  /** On an unbounded pad, a tap above or below the dot moves it one step. */
+  function lift(event) {
+    if (step.tool.bounded || touch.slid || touch.started || !player.playing) return;
+    dot.moveBy([Math.sign(touch.first[0] - pad.heightOf(dot.value)), 0], "finger", event);
+  }
+
+  const ofThisTouch = (handle) => (event) => event.pointerId === touch?.id && handle(event);
+  pad.node.addEventListener("pointerdown", press);
+  pad.node.addEventListener("pointermove", ofThisTouch(slide));
+  pad.node.addEventListener("pointerup", ofThisTouch(lift));
+  pad.node.addEventListener("lostpointercapture", ofThisTouch(() => (touch = null)));
+}
