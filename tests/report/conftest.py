@@ -23,14 +23,21 @@ MODEL = {
 }
 
 
-def predictions(noise, seeds, people):
+def predictions(noise, seeds, people, speakers):
     """Metrics and tables of a model whose errors have the size `noise`."""
     rng, rows = np.random.default_rng(round(1000 * noise)), []
     for seed in range(seeds):
         for person in range(people):
             target = np.random.default_rng(person).normal(size=200)
-            rows.append([seed, f"{person:03}", *sums_of(target + noise * rng.normal(size=200), target)])
-    moments = pd.DataFrame(rows, columns=["seed", "participant", *SUMS])
+            rows.append(
+                [
+                    seed,
+                    f"clip{person}",
+                    f"{person:03}" if speakers else f"clip{person}",
+                    *sums_of(target + noise * rng.normal(size=200), target),
+                ]
+            )
+    moments = pd.DataFrame(rows, columns=["seed", "clip", "participant", *SUMS])
     ccc = pd.Series(ccc_of_sums(moments.groupby("seed")[list(SUMS)].sum().to_numpy()), name="ccc")
     metrics = {"ccc_mean": ccc.mean(), "ccc_sd": ccc.std(), "validation_ccc": ccc.mean()}
     return {k: v for k, v in metrics.items() if v == v}, {"moments": moments, "seeds": ccc.to_frame()}
@@ -48,6 +55,7 @@ def make_run(tmp_path):
         noise=1.0,
         seeds=3,
         people=12,
+        speakers=True,
         protocol="honest",
         features="egemaps",
         split="listed",
@@ -63,10 +71,17 @@ def make_run(tmp_path):
         usual = fusion.settings_of(fusion.find(method)) if known else {}
         if evaluation == "lstm":
             own = {"seeds": seeds, "protocol": protocol, "model": MODEL}
-            metrics, tables = predictions(noise, seeds, people)
+            metrics, tables = predictions(noise, seeds, people, speakers)
+        if evaluation == "truth" and not tables:
+            tables = {"clips": pd.DataFrame({"clip": ["a"], "r": metrics["r"]})}
+        parts = {
+            "clip": ["a", "b"],
+            "participant": ["x", "y"] if speakers else ["a", "b"],
+            "part": ["train", "test"],
+        }
         stored = {f"{evaluation}/{name}": table for name, table in (tables or {}).items()} | {
             "fusion/filters": pd.DataFrame({"rater": "a", "lag_s": [0, 1], "weight": 0.5}),
-            "fusion/split": pd.DataFrame({"fold": 0, "participant": ["a", "b"], "part": ["train", "test"]}),
+            "fusion/split": pd.DataFrame({"fold": 0, **parts}),
         }
         for name, table in stored.items():
             write_table(table, folder / "tables" / f"{name}.csv")

@@ -45,12 +45,12 @@ def test_methods_and_controls_are_ranked_with_t_intervals_over_clips(make_run, t
     expected = stats.ttest_1samp(scores(0.1, 8).groupby("clip")["r"].mean() - 0.5, 0).confidence_interval()
     assert tuple(table.loc["consensus", ["lower_alone", "upper_alone"]]) == pytest.approx(tuple(expected))
     page = write_page(tmp_path / "report.html", "Report", blocks).read_text()
-    assert "the best is consensus" in page and "over 8 clips" in page
+    assert "for consensus. Against the plain mean" in page and "over 8 clips" in page
     assert "Raters were left out in turn, in at most 10 groups." in page
 
 
 def test_one_clip_has_intervals_over_held_out_raters_but_none_over_splits(make_run):
-    assert table_in(blocks_of(make_run, clips=1), "held_out")["lower"].notna().all()
+    assert table_in(blocks_of(make_run, clips=1), "held_out")["lower"].count() == 4
     blocks = blocks_of(make_run, "split_half", clips=1)
     assert table_in(blocks, "split_half")["lower"].isna().all()
     assert not [plot for plot in of_kind(blocks, Plot) if "gains" in plot.name]
@@ -60,4 +60,4 @@ def test_the_reader_is_told_when_a_control_beats_every_method(make_run):
     findings = [
         n.text for n in of_kind(blocks_of(make_run, clips=8, time_r=0.9), Notice) if n.kind == "finding"
     ]
-    assert "elapsed time alone, does better than every method" in findings[0]
+    assert "elapsed time alone, scores higher than every method" in findings[1]

@@ -8,10 +8,10 @@ from raterfuse.evaluation.corpus import Profile
 from raterfuse.evaluation.trial import Trial
 from raterfuse.fusion.mean import Mean
 from raterfuse.report import write_report
+from raterfuse.report.comparing import quoted
+from raterfuse.report.comparing.groups import OPTIMISTIC
 from raterfuse.report.outline import outline
-from raterfuse.report.page.document import Notice, Plot, Section, Table, walk
-from raterfuse.report.sections import quoted
-from raterfuse.report.sections.compare import OPTIMISTIC
+from raterfuse.report.page.document import Notice, Plot, Section, Table, walk, write_page
 from raterfuse.simulation.raters import SimulatedRater, simulate
 
 GREEN = {"_target_": "raterfuse.datasets.green.load", "task": "B", "rate_hz": 1.0}
@@ -45,17 +45,17 @@ def profiled(make_run, corpus, **facts):
         ({"protocol": "paper"}, "Prediction by an LSTM (lstm.protocol=paper)"),
         ({"seeds": 4}, "Prediction by an LSTM (lstm.seeds=4)"),
         ({"split": "kfold"}, "Prediction by an LSTM (split=kfold)"),
-        ({"features": "auto"}, "Prediction by an LSTM (features=auto)"),
-        ({"features_hash": "abc"}, "Prediction by an LSTM (features.hash=abc)"),
+        ({"features": "auto", "own_features": True}, "Prediction by an LSTM (features=own tables)"),
+        ({"features_hash": "abc"}, "Prediction by an LSTM (features.version=2)"),
         ({"versions": {"raterfuse": "9"}}, "Prediction by an LSTM (release=9)"),
-        ({"data_hash": "2"}, "talks (version 2)"),
+        ({"data_hash": "2"}, "talks (version 2, current)"),
     ],
 )
 def test_runs_that_differ_in_more_than_the_fusion_never_share_a_table(make_run, other, title):
     runs = [make_run("mean"), make_run("ewe", **other)]
-    assert [table.data["method"].tolist() for table in named(runs, "table-5")] == [["mean"], ["ewe"]]
+    assert [table.data["method"].tolist() for table in named(runs, "table-5")] == [["ewe"], ["mean"]]
     assert title in sections(runs)
-    assert "Against mean" not in text(runs)
+    assert "Against the" not in text(runs)
 
 
 def test_the_last_of_equal_runs_counts(make_run):
@@ -75,7 +75,7 @@ def test_one_method_on_two_kinds_of_features_is_two_rows(make_run):
         for r, kind in ((0.9, "auto"), (0.5, "time"))
     ]
     rows = named(runs, "table-9")[0].data["Method"].tolist()
-    assert rows == ["lagged_mean features=auto", "lagged_mean features=time"]
+    assert rows == ["lagged_mean features=eGeMAPS", "lagged_mean features=time"]
 
 
 def test_the_papers_protocol_is_marked_in_the_page_and_in_every_export(make_run, tmp_path):
@@ -120,7 +120,7 @@ def test_intervals_find_a_real_gain_and_no_false_one(make_run):
         runs[0].metrics["lstm/ccc_mean"] - runs[1].metrics["lstm/ccc_mean"]
     )
     assert np.sign(table[["lower", "upper"]]).to_numpy().tolist() == [[1, 1], [-1, 1], [-1, -1]]
-    assert "on the test clips is theirs" in text(runs)
+    assert "for theirs. Against the plain mean that is +" in text(runs)
 
 
 def test_one_seed_and_one_participant_say_what_they_cannot_give(make_run):
@@ -160,7 +160,7 @@ def test_a_large_grid_is_cut_to_the_papers_cell_and_the_best(make_run):
     runs = [make_run("em", cell, evaluation="truth", metrics={"r": -i}) for i, cell in enumerate(cells)]
     assert named(runs, "table-9")[0].data["Method"].tolist() == [runs[0].name, runs[-1].name]
     assert len(named(runs, "table-9-all")[0].data) == 9
-    assert len(named(runs, "heatmap")) == 1
+    assert len(named(runs, "truth-heatmap")) == 1
 
 
 def test_missing_parts_say_what_they_need(make_run):
@@ -184,7 +184,7 @@ def test_a_users_own_evaluation_gets_a_table(make_run):
 def test_verbio_gets_the_papers_description_beside_its_own(make_run):
     corpus, _ = simulate(12, 40, raters=dict.fromkeys("ab", SimulatedRater(noise=0.8)))
     runs = [profiled(make_run, corpus, dataset="VerBIO")]
-    assert named(runs, "table-2")[0].data.iloc[1].tolist() == ["Clips", "12", "339"]
+    assert named(runs, "table-2")[0].data.iloc[0].tolist() == ["Clips", "12", "339"]
     assert named(runs, "table-4")[0].data["paper_quoted_t"].tolist() == [4.12, 10.84]
     assert "The acoustic rows of Table 4 need audio" in text(runs)
 
@@ -199,6 +199,69 @@ def test_flat_ratings_and_awkward_names_are_drawn_and_stay_text(make_run, tmp_pa
     assert "<script>" not in page
     assert "Table 4 needs clips of both" in page
     assert len(list(tmp_path.glob("out/figures/script-x-figure-?.pdf"))) == 4
+
+
+def test_the_highest_baseline_is_not_called_the_best_while_another_method_is_higher(make_run):
+    said = text([make_run(), make_run("consensus", noise=0.5), make_run("em", noise=0.9)])
+    assert "The highest of the paper's own baselines (mean)" in said
+    assert "consensus scores higher than mean, but the paper does not have it." in said
+
+
+def test_clips_are_not_called_speakers_when_no_grouping_is_known(make_run, tmp_path):
+    runs = [make_run(name, speakers=False, split="kfold") for name in ("mean", "ewe")]
+    runs.append(
+        profiled(make_run, simulate(12, 40, raters=dict.fromkeys("ab", SimulatedRater(noise=0.8)))[0])
+    )
+    page = write_page(tmp_path / "page.html", "", outline(runs), exports=False).read_text("utf-8").lower()
+    assert "over 12 test clips" in page and "the clips were divided into 5 folds" in page
+    assert "participant" not in page and "speaker" not in page
+
+
+def test_features_are_compared_in_one_table_by_name(make_run):
+    kinds = {"egemaps": 1.0, "whisper-base": 0.5, "time": 4.0}
+    runs = [
+        make_run(features=name.partition("-")[0], features_name=name, features_hash=name, noise=noise)
+        for name, noise in kinds.items()
+    ]
+    (table,) = named(runs, "lstm-features")
+    assert table.data["features"].tolist() == list(kinds)
+    gain = runs[1].metrics["lstm/ccc_mean"] - runs[0].metrics["lstm/ccc_mean"]
+    assert table.data["difference"][1] == pytest.approx(gain) and table.data["lower"][1] > 0
+    assert not named(runs[::2], "lstm-features")
+
+
+def test_the_shift_the_raters_and_the_rate_are_given(make_run):
+    shifts = [
+        {"seconds": 0.75, "source": "panel", "clips": 9},
+        {"seconds": 0.25, "source": "panel", "clips": 1},
+    ]
+    runs = [make_run(), make_run("consensus", shifts=shifts, raters=7, clips=10, rate_hz=2.0, scale=[1, 5])]
+    assert named(runs, "shifts")[0].data["Earlier by (s)"].tolist() == [0.75, 0.25]
+    said = text(runs)
+    assert "consensus was moved 0.75 s earlier for the raters' reaction time (an estimate" in said
+    assert "7 raters rated 10 clips on a scale from 1 to 5, and the ratings were analysed at 2 Hz" in said
+
+
+def test_a_later_sweep_changes_no_exported_name_or_number(make_run, tmp_path):
+    def exported(runs, folder):
+        write_report(runs, tmp_path / folder)
+        return {file.name: file.read_bytes() for file in (tmp_path / folder).glob("tables/*table-5*.csv")}
+
+    runs, earlier = [], {}
+    for noise, later in enumerate(
+        [{}, {"split": "kfold"}, {"data_hash": "2"}, {"seeds": 4}, {"data_hash": "3"}], 1
+    ):
+        runs.append(make_run(noise=noise, **later))
+        now = exported(runs, "kept")
+        assert earlier.items() < now.items()
+        earlier = now
+    assert exported(runs, "fresh") == earlier
+    assert outline(runs)[0].title == "talks (version 3, current)"
+
+    # Without the first data, their name is not passed on, and it comes back with them.
+    assert exported(runs[2:3], "kept").items() < earlier.items()
+    assert "talks-table-5.csv" not in exported([make_run(data_hash="4")], "kept")
+    assert exported(runs, "kept") == earlier
 
 
 def test_a_run_that_lost_a_table_is_named(make_run):

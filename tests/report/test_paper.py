@@ -1,12 +1,11 @@
 """The whole stress paper through the real commands, at the smallest size that fills every part."""
 
-from shutil import which
-
 import pandas as pd
 import pytest
 
 from raterfuse.app.cli import main
 from raterfuse.report.sections.appendix import PAPER
+from tests.support.pages import compiled, needs_tex, opened
 
 SMALL = """
     data=verbio_simulated data.participants=7 data.sessions=1 data.duration_s=36 features.hop_s=2
@@ -14,10 +13,6 @@ SMALL = """
     evaluation.lstm.seeds=2 evaluation.crowd.seeds=2 model.layers=1 model.hidden=4 model.max_epochs=1
     launcher=serial
 """
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-)
 
 
 @pytest.fixture(scope="module")
@@ -42,21 +37,20 @@ def test_every_part_is_filled_and_exported_but_the_one_that_needs_the_green_data
     assert len(pd.read_csv(report / "tables/simulated-verbio-lstm-controls.csv")) == 4
 
 
-@pytest.mark.skipif(not which("chromium"), reason="Chromium is not installed")
-def test_the_page_alone_shows_every_figure_and_asks_for_nothing(report, tmp_path):
-    from playwright.sync_api import sync_playwright
+@pytest.mark.long
+@needs_tex
+def test_every_exported_table_compiles(report):
+    tables = sorted(report.glob("tables/*.tex"))
+    assert f"Table {len(tables)}:" in compiled(tables)
 
+
+def test_the_page_alone_shows_every_figure_and_asks_for_nothing(browser, report, tmp_path):
     alone = tmp_path / "report.html"
     alone.write_bytes((report / "report.html").read_bytes())
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=which("chromium"), args=FLAGS.split()).new_page()
-        asked = []
-        page.on("request", lambda request: asked.append(request.url))
-        page.goto(alone.as_uri())
+    with opened(browser, alone) as page:
         widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
         assert len(widths) == len(list(report.glob("figures/*.pdf")))
         assert all(widths)
-        assert [url for url in asked if not url.startswith("data:")] == [alone.as_uri()]
         with page.expect_download() as download:
             page.locator("#simulated-verbio-table-5").get_by_text("CSV").click()
         expected = (report / "tables/simulated-verbio-table-5.csv").read_bytes()

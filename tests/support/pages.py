@@ -1,14 +1,21 @@
-"""Pages on disk in a real browser, for the viewer's tests and its benchmark."""
+"""Pages on disk in a real browser, and exported tables in a real TeX."""
 
+import re
+import shutil
+import subprocess
 import wave
 from contextlib import contextmanager
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.studio_browser import PATIENCE_MS
 
 WIDE, NARROW = {"width": 1280, "height": 900}, {"width": 390, "height": 780}
+needs_tex = pytest.mark.skipif(
+    not all(map(shutil.which, ["lualatex", "pdftotext"])), reason="needs TeX and poppler"
+)
 
 
 @contextmanager
@@ -44,6 +51,23 @@ def spot(page, time, value):
 
 def ranges(page):
     return page.locator(".viewer-plot").evaluate("plot => [plot.layout.xaxis.range, plot.layout.yaxis.range]")
+
+
+def compiled(tables):
+    """The text of a paper that inputs these tables, compiled as their one first line says."""
+    (first_line,) = {table.read_text("utf-8").partition("\n")[0] for table in tables}
+    engine, packages = re.fullmatch(r"% Compile with (\w+)\. Needs (.*)", first_line).groups()
+    inputs = "".join(rf"\input{{{table.name}}}\clearpage" for table in tables)
+    folder = tables[0].parent
+    (folder / "paper.tex").write_text(
+        rf"\documentclass{{article}}{packages}\begin{{document}}{inputs}\end{{document}}"
+    )
+    done = subprocess.run(
+        [engine, "-halt-on-error", "-interaction=nonstopmode", "paper"], cwd=folder, capture_output=True
+    )
+    log = done.stdout.decode(errors="replace")
+    assert not done.returncode and "Missing character" not in log, log[-2000:]
+    return subprocess.check_output(["pdftotext", "paper.pdf", "-"], cwd=folder, encoding="utf-8")
 
 
 def write_tone(path, seconds):

@@ -44,6 +44,23 @@ class LoggedRun:
         """Whether the features are stand-ins that hold nothing of the recordings."""
         return self.choice("features") in ("shuffled", "time")
 
+    @property
+    def is_smoothed_mean(self) -> bool:
+        """Whether this is the control that shows what smoothing alone does to a prediction score."""
+        return self.ours("mean") and list(self.changed()) == ["smooth_after_s"]
+
+    @property
+    def features(self) -> str:
+        """The name of the features. A run of format 1 has only the choice that led to them."""
+        chosen = self.choice("features")
+        if chosen == "auto" and self.facts.get("own_features"):
+            chosen = "own tables"
+        return self.facts.get("features_name") or ("eGeMAPS" if chosen in ("auto", "egemaps") else chosen)
+
+    @property
+    def release(self) -> str | None:
+        return self.facts.get("versions", {}).get("raterfuse")
+
     def changed(self, *besides: str) -> dict[str, Any]:
         """The fusion settings that are not the method's defaults."""
         settings = self.config["fusion"]

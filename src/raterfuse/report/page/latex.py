@@ -54,7 +54,7 @@ def _in_font(letters: str, family: str) -> str:
     if not family:
         return letters
     points = " ".join(f"U+{ord(letter):04X}" for letter in letters)
-    return rf"{{\IfFontExistsTF{{{family}}}{{\fontspec{{{family}}}{letters}}}{{({points})}}}}"
+    return rf"{{\protect\IfFontExistsTF{{{family}}}{{\protect\fontspec{{{family}}}{letters}}}{{({points})}}}}"
 
 
 def table(

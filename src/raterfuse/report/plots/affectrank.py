@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from raterfuse.colours import INK, MUTED, SERIES, colour
+from raterfuse.plotting import shortened
 from raterfuse.report.page.document import Plot
-from raterfuse.report.page.style import INK, MUTED, WIDTH, colour
-from raterfuse.report.plots.charts import short
+from raterfuse.report.page.style import WIDTH
 
 LABELS = {
     "ratings": "Ratings",
@@ -26,18 +27,19 @@ def example_plot(example: pd.DataFrame) -> Plot:
     def draw(figure: Figure) -> None:
         raters = example.groupby("rater", sort=False)
         panels = figure.subplots(max(len(raters), 1), sharex=True, sharey=True, squeeze=False)[:, 0]
-        for index, (rater, own) in enumerate(raters):
-            axes, is_trace = panels[index], own["kind"].isin(["rating", "sum"])
+        titles = shortened(example["rater"].unique(), 70)
+        for axes, title, (rater, own) in zip(panels, titles, raters, strict=False):
+            is_trace = own["kind"].isin(["rating", "sum"])
             trace, arrows = own[is_trace], own[~is_trace]
-            axes.plot(trace["time"], trace["value"], color=colour(index))
+            axes.plot(trace["time"], trace["value"], color=colour(rater))
             for marker, height, side in (("^", 0.95, arrows["value"] > 0), ("v", 0.05, arrows["value"] < 0)):
                 times = arrows["time"][side]
                 axes.plot(
                     times, [height] * len(times), marker, c=INK, ms=4, transform=axes.get_xaxis_transform()
                 )
             axes.margins(x=0.01, y=0.2)
-            axes.set(title=short(rater), ylabel="rating" if "rating" in set(own["kind"]) else "sum of marks")
-        panels[-1].set_xlabel(f"seconds of {short(example['clip'].iloc[0])}")
+            axes.set(title=title, ylabel="rating" if "rating" in set(own["kind"]) else "sum of marks")
+        panels[-1].set_xlabel(f"seconds of {shortened(example['clip'][:1], 70)[0]}")
 
     arrows = "AffectRank marks" if "mark" in set(example["kind"]) else "ratings turned into ranks"
     caption = (
@@ -68,9 +70,9 @@ def alpha_plot(
                 else:
                     _bars(panels[0], np.array([place + offset]), total[_BAR].to_numpy(), width, treatment)
                     _middle_half(panels[0], place + offset + width / 4, each["alpha"].dropna(), width)
-        names = [
-            f"{short(rater, 10)}\n{short(other, 10)}" for rater, other in couples.itertuples(index=False)
-        ]
+        everyone = pd.unique(couples.to_numpy().ravel())
+        short = dict(zip(everyone, shortened(everyone, 10), strict=True))
+        names = [f"{short[rater]}\n{short[other]}" for rater, other in couples.itertuples(index=False)]
         spans = [f"{window_s:g} s windows" for window_s in windows]
         for axes, span in zip(panels, spans, strict=False):
             labels = [*names, "all raters"] if few else spans
@@ -91,7 +93,7 @@ def alpha_plot(
 
 
 def _colour(treatment: str) -> str:
-    return colour(list(LABELS).index(treatment))
+    return SERIES[list(LABELS).index(treatment)]
 
 
 def _bars(axes: Axes, places: np.ndarray, rows: np.ndarray, width: float, treatment: str) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from raterfuse.plotting import shortened
 from raterfuse.report.page.document import number
 from raterfuse.report.page.style import COLOURS, INK, MUTED, colour
 
@@ -57,9 +58,9 @@ def heatmap(axes: Axes, table: pd.DataFrame, limits: tuple[float, float], digits
     axes.spines[:].set_visible(False)
     for axis, names in ((axes.xaxis, table.columns), (axes.yaxis, table.index)):
         step = math.ceil(len(names) / MOST_LABELS)
-        texts = [f"{name:g}" if isinstance(name, float) else short(name, 12) for name in names]
+        texts = shortened([f"{name:g}" if isinstance(name, float) else name for name in names], 12)
         axis.set_ticks(np.arange(len(names))[::step] + 0.5, texts[::step])
-    if sum(len(short(name, 12)) + 1 for name in table.columns) > 30:
+    if sum(len(name) + 1 for name in shortened(table.columns, 12)) > 30:
         axes.tick_params(axis="x", labelrotation=90)
     if max(values.shape) <= MOST_LABELS:
         for row, column in np.argwhere(~np.isnan(values)):

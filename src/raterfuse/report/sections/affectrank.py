@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from raterfuse.evaluation.rank_tests import FEWEST_CLIPS
+from raterfuse.report.comparing.groups import differences, grouped, key_of, spelt
 from raterfuse.report.page.document import (
     ABSENT,
     Block,
@@ -19,7 +20,6 @@ from raterfuse.report.page.document import (
 )
 from raterfuse.report.plots.affectrank import LABELS, alpha_plot, example_plot
 from raterfuse.report.runs import LoggedRun
-from raterfuse.report.sections.compare import differences, grouped, key_of, spelt
 
 _NAME = "affectrank"
 _MOST_COLUMNS = 10  # raters in Table I
@@ -32,7 +32,7 @@ def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
     if not groups:
         return []
     if len(groups) == 1:
-        return [Section("Ratings against ranks", list(_analysis(groups[0])))]
+        return [Section("Ratings against ranks", list(_analysis(groups[0])), meaning=_meaning(groups[0]))]
     names = [spelt(own) for own in differences([_besides_window(group[0]) for group in groups])]
     alpha = pd.concat(
         _joined(group, "alpha").assign(settings=name) for group, name in zip(groups, names, strict=True)
@@ -41,7 +41,14 @@ def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
     shown = wide.rename(columns={**LABELS, "settings": "Settings", "window_s": "Window (s)"})
     shown["Window (s)"] = shown["Window (s)"].map("{:g}".format)
     parts = [
-        Section(name, list(_analysis(group)), prefix=name, folded=index > 0)
+        Section(
+            name,
+            list(_analysis(group)),
+            prefix=name if index else "",
+            subject=name,
+            meaning=_meaning(group),
+            folded=index > 0,
+        )
         for index, (group, name) in enumerate(zip(groups, names, strict=True))
     ]
     overview = Table("ranks-sweep", "Krippendorff's alpha under each setting", wide, shown=shown)
@@ -50,6 +57,10 @@ def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
 
 def _besides_window(run: LoggedRun) -> dict[str, object]:
     return {key: value for key, value in run.settings("evaluation", _NAME).items() if key != "window_s"}
+
+
+def _meaning(group: Sequence[LoggedRun]) -> str:
+    return key_of(_besides_window(group[0]))
 
 
 def _joined(runs: Sequence[LoggedRun], name: str) -> pd.DataFrame:
@@ -67,7 +78,7 @@ def _analysis(runs: Sequence[LoggedRun]) -> Iterator[Block]:
     present, settings = set(alpha["treatment"]), last.settings("evaluation", _NAME)
     yield from _verdict(alpha)
     yield Bullets(
-        [f"{LABELS[name]}: {meaning}" for name, meaning in _meanings(settings).items() if name in present]
+        [f"{LABELS[name]}: {meaning}" for name, meaning in _explanations(settings).items() if name in present]
     )
     if "affectrank" not in present:
         yield Notice("These data have no AffectRank marks. The annotation studio collects them.", "missing")
@@ -85,7 +96,7 @@ def _analysis(runs: Sequence[LoggedRun]) -> Iterator[Block]:
         yield Section("Each pair of raters", [_pairs_table(pairs)], folded=True)
 
 
-def _meanings(settings: dict[str, object]) -> dict[str, str]:
+def _explanations(settings: dict[str, object]) -> dict[str, str]:
     fate = "a tie" if settings.get("unchanged") == "tie" else "left out"
     unchanged = f"A window without a change is {fate}."
     return {

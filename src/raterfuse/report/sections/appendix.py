@@ -27,9 +27,9 @@ PAPER = {  # the name of the block: what it shows, and what it needs
 _MOST_NOTES = 30
 
 
-def index(data_sets: Sequence[Section]) -> Section:
+def index(data_sets: Sequence[Section], extent: str) -> Section:
     names = {
-        section.title: {block.name for block in walk([section]) if isinstance(block, Table | Plot)}
+        section.title: {_part(block.name) for block in walk([section]) if isinstance(block, Table | Plot)}
         for section in data_sets
     }
     rows = [
@@ -45,7 +45,11 @@ def index(data_sets: Sequence[Section]) -> Section:
         "Tables and figures are numbered as in Nirjhar and Chaspari, Modeling Gold Standard Moment-to-Moment "
         "Ratings of Perception of Stress from Audio Recordings. Figures marked as quoted are theirs."
     )
-    return Section("The stress paper's parts", [source, table])
+    return Section("The stress paper's parts", [extent, source, table])
+
+
+def _part(name: str) -> str:
+    return "heatmap" if name.endswith("-heatmap") else name
 
 
 def every_run(runs: Sequence[LoggedRun]) -> list[Block]:

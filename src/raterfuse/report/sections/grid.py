@@ -5,11 +5,11 @@ from math import ceil, nan
 import pandas as pd
 from matplotlib.figure import Figure
 
+from raterfuse.report.comparing import quoted
+from raterfuse.report.comparing.groups import Comparison, spelt
 from raterfuse.report.page.document import Block, Plot, Table, spread
 from raterfuse.report.page.style import WIDTH
 from raterfuse.report.plots import charts
-from raterfuse.report.sections import quoted
-from raterfuse.report.sections.compare import Comparison, spelt
 
 _ROW = ["other_settings", "distribution", "w_d", "w_a"]
 
@@ -43,7 +43,7 @@ def table(comparison: Comparison, evaluation: str, name: str, caption: str, quot
     return [Table(name, caption, grid, shown=shown, bold=bold, note=note)]
 
 
-def heatmap(comparison: Comparison, metric: str, what: str) -> list[Block]:
+def heatmap(comparison: Comparison, name: str, metric: str, what: str) -> list[Block]:
     """Draws the largest set of runs that differ only in the paper's four settings."""
     grid = _grid(comparison, value=metric).dropna(subset="value")
     if grid.empty:
@@ -69,7 +69,7 @@ def heatmap(comparison: Comparison, metric: str, what: str) -> list[Block]:
 
     caption = f"{what} over the EM's delay and adjustment windows" + (f", with {others}" if others else "")
     height = rows * (1.2 + 0.35 * min(grid["w_d"].nunique(), charts.MOST_LABELS))
-    return [Plot("heatmap", caption, draw, size=(WIDTH if columns > 1 else WIDTH / 2, height))]
+    return [Plot(name, caption, draw, size=(WIDTH if columns > 1 else WIDTH / 2, height))]
 
 
 def _grid(comparison: Comparison, **metrics: str) -> pd.DataFrame:

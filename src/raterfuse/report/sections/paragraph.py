@@ -7,31 +7,34 @@ import numpy as np
 
 from raterfuse.evaluation.referee import SHIFTS_S
 from raterfuse.messages import plural
+from raterfuse.report.comparing import quoted
+from raterfuse.report.comparing.contests import unit_of
+from raterfuse.report.comparing.groups import Comparison, comparisons, spelt
 from raterfuse.report.page.document import Block, Section
 from raterfuse.report.runs import LoggedRun
-from raterfuse.report.sections import quoted
-from raterfuse.report.sections.compare import Comparison, comparisons, spelt
+from raterfuse.report.sections.fitted import SHIFT_SOURCES
 
+_MOST_SHIFTS = 5  # the rest are in their own table
 _AT_BEST_SHIFT = f"at the best shift of up to {SHIFTS_S[-1]:g} s"
 _SPLITS = {
-    "agreement": "Participants trained the models if, in more than half of their clips, two raters had a "
-    "Spearman rho above {threshold:g}; the others were tested.",
-    "holdout": "A random {test_share:.0%} of the participants were tested.",
-    "kfold": "Participants were divided into {folds} folds, and each was tested once.",
-    "listed": "Participants were split as the data list them.",
+    "agreement": "A {unit} trained the models if two raters had a Spearman rho above {threshold:g}{mostly}; "
+    "the others were tested.",
+    "holdout": "A random {test_share:.0%} of the {unit}s were tested.",
+    "kfold": "The {unit}s were divided into {folds} folds, and each was tested once.",
+    "listed": "The {unit}s were split as the data list them.",
 }
 
 
 def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
-    sentences = [*_data(runs[-1]), *_fusion(runs)]
+    sentences = [*_data(runs[-1]), *_fusion(runs), *_shifts(runs)]
     several = False
     for evaluation, describe in _DESCRIPTIONS.items():
         every = comparisons(runs, evaluation)
         found = [each for each in every if not each.is_control] or every
         sentences += describe(found[0]) if found else []
         several |= len(found) > 1 and evaluation != "corpus"
-    versions = runs[-1].facts.get("versions", {})
-    sentences += [f"The analysis used raterfuse {versions['raterfuse']}."] if "raterfuse" in versions else []
+    if runs[-1].release:
+        sentences.append(f"The analysis used raterfuse {runs[-1].release}.")
     scope = (
         ["Where an evaluation ran under several conditions, this describes its first section."]
         if several
@@ -52,6 +55,23 @@ def _listed(items: Iterable[Any], last: str = "and") -> str:
 def _data(run: LoggedRun) -> Iterator[str]:
     simulated = ", whose raters are simulated" if run.facts.get("simulated") else ""
     yield f"The data set was {run.dataset}{simulated}."
+    if raters := run.facts.get("raters"):  # runs of format 1 did not record these
+        clips, rate_hz, scale = (run.facts.get(name) for name in ("clips", "rate_hz", "scale"))
+        what = f"the {run.facts['dimension']} of " if run.facts.get("dimension") else ""
+        on_scale = f" on a scale from {scale[0]:g} to {scale[1]:g}" if scale else ""
+        at_rate = f", and the ratings were analysed at {rate_hz:g} Hz" if rate_hz else ""
+        rated = f"{plural(raters, 'rater')} rated {what}{plural(clips or 0, 'clip')}"
+        yield f"In all, {rated}{on_scale}{at_rate}."
+
+
+def _shifts(runs: Sequence[LoggedRun]) -> Iterator[str]:
+    latest = {run.method: run.facts["shifts"][0] for run in runs if run.facts.get("shifts")}
+    for method, shift in list(latest.items())[:_MOST_SHIFTS]:
+        seconds, source = round(shift["seconds"], 2), SHIFT_SOURCES.get(shift["source"], shift["source"])
+        moved = (
+            f"moved {abs(seconds):g} s {'earlier' if seconds > 0 else 'later'}" if seconds else "not moved"
+        )
+        yield f"The gold standard of {method} was {moved} for the raters' reaction time ({source})."
 
 
 def _fusion(runs: Sequence[LoggedRun]) -> Iterator[str]:
@@ -82,25 +102,29 @@ def _corpus(comparison: Comparison) -> Iterator[str]:
 
 def _inputs(comparison: Comparison) -> Iterator[str]:
     run = comparison.first
-    settings, choice = run.settings("features"), run.choice("features")
-    if choice == "auto" and run.facts.get("own_features"):
+    settings = run.settings("features")
+    if run.choice("features") == "auto" and run.facts.get("own_features"):
         yield "The features were those that came with the data."
-    elif choice in ("auto", "egemaps"):
+    elif run.features == "eGeMAPS":
         yield (
             f"The features were openSMILE's 88 eGeMAPS functionals of {settings['window_s']:g} s windows "
             f"every {settings['hop_s']:g} s, averaged onto the ratings' clock."
         )
     else:
-        yield f"The features were {spelt(run.group('features'))}."
+        yield f"The features were {run.features}" + (f" ({spelt(settings)})." if settings else ".")
     split = run.choice("split")
     if split == "auto":
         split = "listed" if run.facts.get("listed_split") else "holdout"
-    yield _SPLITS.get(split, "The split was the user's own.").format(**run.settings("split"))
-    parts = run.need("fusion", "split").query("fold == 0").groupby("part", sort=False)
-    sizes = [
-        f"{plural(len(rows), 'clip')} of {plural(rows['participant'].nunique(), 'participant')} ({part})"
-        for part, rows in parts
-    ]
+    rows = run.need("fusion", "split")
+    unit = unit_of(rows)
+    mostly = " in more than half of their clips" if unit == "speaker" else ""
+    yield _SPLITS.get(split, "The split was the user's own.").format(
+        unit=unit, mostly=mostly, **run.settings("split")
+    )
+    sizes = []
+    for part, own in rows[rows["fold"] == 0].groupby("part", sort=False):
+        speakers = f" of {plural(own['participant'].nunique(), 'speaker')}" if unit == "speaker" else ""
+        sizes.append(f"{plural(len(own), 'clip')}{speakers} ({part})")
     yield f"{'The first fold had' if split == 'kfold' else 'That gave'} {_listed(sizes)}."
     yield "The fusion behind a score was not fitted on its test clips."
 
@@ -112,18 +136,29 @@ def _stopping(comparison: Comparison) -> str:
 def _lstm(comparison: Comparison) -> Iterator[str]:
     yield from _inputs(comparison)
     own = comparison.first.settings("evaluation", "lstm")
-    yield (
-        f"An LSTM of {plural(own['model.layers'], 'layer')} of {own['model.hidden']} units learned each "
-        f"gold standard under a CCC loss (Adam at {own['model.learning_rate']:g}, batches of "
-        f"{own['model.batch_size']} clips, at most {plural(own['model.max_epochs'], 'epoch')}, patience "
-        f"{own['model.patience']}), stopping on {_stopping(comparison)}, from "
-        f"{plural(own['seeds'], 'seed')}. The score is the CCC of the joined test clips."
+    target = comparison.first.config["evaluation"]["lstm"]["model"].get("_target_", "raterfuse.")
+    if target.startswith("raterfuse."):
+        network = (
+            f"An LSTM of {plural(own['model.layers'], 'layer')} of {own['model.hidden']} units learned each "
+            f"gold standard under a CCC loss (Adam at {own['model.learning_rate']:g}, batches of "
+            f"{own['model.batch_size']} clips)"
+        )
+    else:
+        network = f"The network {target} learned each gold standard"
+    # Runs of format 1 have no trainer and no callbacks.
+    epochs = own.get("trainer.max_epochs", own.get("model.max_epochs"))
+    patience = (
+        own.get("callbacks.early_stopping.patience") if "trainer.max_epochs" in own else own["model.patience"]
     )
+    stopping = f", stopping on {_stopping(comparison)} (patience {patience})" if patience is not None else ""
+    limit = f" for at most {plural(epochs, 'epoch')}" if epochs else ""
+    yield f"{network}{limit}{stopping}, from {plural(own['seeds'], 'seed')}."
+    yield "The score is the CCC of the joined test clips."
 
 
 def _ridge(comparison: Comparison) -> Iterator[str]:
     yield from _inputs(comparison)
-    yield f"Ridge regression on past features learned each gold standard, tuned on {_stopping(comparison)}."
+    yield f"A ridge model on past features learned each gold standard, tuned on {_stopping(comparison)}."
 
 
 def _crowd(comparison: Comparison) -> Iterator[str]:

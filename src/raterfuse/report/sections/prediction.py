@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from raterfuse.evaluation import significance
+from raterfuse.report.comparing import contests, quoted
+from raterfuse.report.comparing.groups import Comparison, comparisons, sections, without
 from raterfuse.report.page.document import Block, Notice, Section, Table, p_value, spread
 from raterfuse.report.runs import LoggedRun
-from raterfuse.report.sections import grid, intervals, quoted
-from raterfuse.report.sections.compare import Comparison, comparisons, sections
+from raterfuse.report.sections import features, gaps, grid
 
+_FEW_TESTED = 10  # speakers or clips
 _MOST_TUKEY = 10  # methods, and so 45 pairs
 _OPTIMISTIC = (
     "These runs used protocol=paper: the model was chosen on the test clips, as in the authors' code. "
@@ -34,31 +36,28 @@ def _predicted(runs: Sequence[LoggedRun], evaluation: str, title: str) -> list[B
     real = [comparison for comparison in found if not comparison.is_control]
 
     def controls_of(comparison: Comparison) -> list[Comparison]:
-        rest = _without(comparison.conditions, "features")
-        return [c for c in found if c.is_control and _without(c.conditions, "features") == rest]
+        rest = without(comparison.conditions, "features")
+        return [c for c in found if c.is_control and without(c.conditions, "features") == rest]
 
     placed = [control for comparison in real for control in controls_of(comparison)]
     alone = [comparison for comparison in found if comparison not in real + placed]
-    return sections(title, real + alone, lambda c: _fill(c, [] if c in alone else controls_of(c), evaluation))
-
-
-def _without(conditions: Mapping[str, Any], group: str) -> dict[str, Any]:
-    return {key: value for key, value in conditions.items() if key.partition(".")[0] != group}
-
-
-def _is_smoothed_mean(run: LoggedRun) -> bool:
-    return run.ours("mean") and list(run.changed()) == ["smooth_after_s"]
+    return [
+        *features.blocks(f"{title}: the features", found, evaluation),
+        *sections(title, real + alone, lambda c: _fill(c, [] if c in alone else controls_of(c), evaluation)),
+    ]
 
 
 def _fill(comparison: Comparison, controls: Sequence[Comparison], evaluation: str) -> list[Block]:
     first, paper = comparison.first, evaluation == "lstm"
     quoting = paper and quoted.on_verbio(first) and not comparison.is_control
-    others = {label: r for label, r in comparison.runs.items() if not (r.ours("em") or _is_smoothed_mean(r))}
+    others = {label: r for label, r in comparison.runs.items() if not (r.ours("em") or r.is_smoothed_mean)}
     found: list[Block] = [Notice(_OPTIMISTIC)] if comparison.badges else []
     if comparison.is_control:
         found.append(
             Notice(f"features={first.choice('features')} is a control: the model hears nothing real.")
         )
+    finding, intervals = _intervals(comparison, evaluation)
+    found += finding
     if others:
         name, caption = ("table-5", "Table 5. ") if paper else ("ridge-methods", "")
         found.append(_scores(others, evaluation, name, f"{caption}CCC on the test clips", quoting))
@@ -66,11 +65,30 @@ def _fill(comparison: Comparison, controls: Sequence[Comparison], evaluation: st
         found += _anova(others, quoting)
     name, caption = ("table-6", "Table 6. ") if paper else ("ridge-grid", "")
     found += grid.table(comparison, evaluation, name, f"{caption}CCC on the test clips, for the EM", quoting)
-    found += grid.heatmap(comparison, f"{evaluation}/ccc_mean", "CCC")
+    found += grid.heatmap(
+        comparison, "heatmap" if paper else "ridge-heatmap", f"{evaluation}/ccc_mean", "CCC"
+    )
     if paper:
         found += _best_against_baseline(comparison, quoting)
-    found += intervals.blocks(comparison, evaluation)
+    found += intervals
     return found if comparison.is_control else found + _controls(comparison, controls, evaluation)
+
+
+def _intervals(comparison: Comparison, evaluation: str) -> tuple[list[Block], list[Block]]:
+    """The finding, and the figure and table behind it. Their evidence is the test speakers, not the seeds."""
+    if len(comparison.runs) < 2:
+        return [], []
+    contest = contests.of_predictions(comparison.runs, evaluation)
+    if not contest.over:
+        return [], [Notice(f"Intervals over {contest.unit}s need two or more of them.", "missing")]
+    text = gaps.finding(contest, comparison.runs, "test CCC")
+    honest = comparison.best(f"{evaluation}/validation_ccc")
+    if honest and not comparison.badges and honest != contest.scores.index[0]:
+        text += f" The validation clips would have chosen {gaps.spoken(honest)}."
+    if len(contest.sums) < _FEW_TESTED:
+        remedy = "" if comparison.first.choice("split") == "kfold" else "; split=kfold tests them all"
+        text += f" With so few the intervals are rough{remedy}."
+    return [Notice(text, "finding")], gaps.blocks(contest, f"{evaluation}-intervals", "CCC")
 
 
 def _scores(runs: Mapping[str, LoggedRun], evaluation: str, name: str, caption: str, quoting: bool) -> Table:
@@ -127,16 +145,20 @@ def _best_against_baseline(comparison: Comparison, quoting: bool) -> list[Block]
     baseline = comparison.best("lstm/ccc_mean", lambda run: quoted.key(run) in quoted.BASELINES)
     if not (best and baseline):
         return []
-    subject = f"The best baseline ({baseline}) against the best EM ({best})"
+    subject = f"The highest of the paper's own baselines ({baseline}) against the highest EM ({best})"
     theirs = quoted.T_TEST if quoting else ""
-    return _t_test(subject, _seeds(comparison.runs[baseline]), comparison.runs[best], theirs)
+    found = _t_test(subject, _seeds(comparison.runs[baseline]), comparison.runs[best], theirs)
+    other = comparison.best("lstm/ccc_mean", lambda run: not (run.ours("em") or run.is_smoothed_mean))
+    if found and other != baseline:
+        return [f"{found[0]} {other} scores higher than {baseline}, but the paper does not have it."]
+    return found
 
 
 def _t_test(subject: str, scores: np.ndarray, other: LoggedRun, theirs: str) -> list[Block]:
     test = significance.t_test(scores, _seeds(other))
     text = f"{subject}, by a t-test over seeds: t({test.df[0]}) = {test.statistic:z.2f}, {_p(test.p)}."
     text += f" {quoted.HEAD}: {theirs}." if theirs else ""
-    return [] if np.isnan(test.p) else [f"{text} Seeds repeat the training, not the people who are tested."]
+    return [] if np.isnan(test.p) else [f"{text} Seeds repeat the training, not the choice of test clips."]
 
 
 def _p(p: float) -> str:
@@ -144,7 +166,7 @@ def _p(p: float) -> str:
 
 
 def _controls(comparison: Comparison, controls: Sequence[Comparison], evaluation: str) -> list[Block]:
-    smoothed = {label: run for label, run in comparison.runs.items() if _is_smoothed_mean(run)}
+    smoothed = {label: run for label, run in comparison.runs.items() if run.is_smoothed_mean}
     rows = {
         f"{label}, features={c.first.choice('features')}": r for c in controls for label, r in c.runs.items()
     }
@@ -181,6 +203,6 @@ def _crowd(fused: Sequence[Comparison], comparison: Comparison) -> list[Block]:
         if best := other.best("lstm/ccc_mean", lambda run: run.ours("em")):
             rater = table["rater"][table["ccc_mean"].idxmax()]
             own = scores["ccc"][scores["rater"] == rater].to_numpy()
-            subject = f"The best rater ({rater}) against the best EM ({best})"
+            subject = f"The highest rater ({rater}) against the highest EM ({best})"
             found += _t_test(subject, own, other.runs[best], quoted.CROWD_T_TEST if quoting else "")
     return found

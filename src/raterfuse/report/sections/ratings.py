@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from math import ceil
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from scipy import stats
 
+from raterfuse import plotting
+from raterfuse.colours import BAD, FAINT, GOOD, INK, MUTED, SERIES
 from raterfuse.evaluation.corpus import RATING_MEASURES
 from raterfuse.messages import plural
+from raterfuse.report.comparing import quoted
+from raterfuse.report.comparing.contests import unit_of
+from raterfuse.report.comparing.groups import differences, grouped, key_of, spelt
 from raterfuse.report.page.document import (
     ABSENT,
     Block,
@@ -22,11 +26,9 @@ from raterfuse.report.page.document import (
     p_value,
     spread,
 )
-from raterfuse.report.page.style import BAD, COLOURS, FAINT, GOOD, INK, MUTED, WIDTH, colour
+from raterfuse.report.page.style import WIDTH
 from raterfuse.report.plots import charts
 from raterfuse.report.runs import LoggedRun
-from raterfuse.report.sections import quoted
-from raterfuse.report.sections.compare import differences, grouped, key_of, spelt
 
 _MOST_HISTOGRAMS = 12
 _RULE = "The line between them is evaluation.corpus.threshold; the more raters, the higher it must be."
@@ -36,9 +38,16 @@ def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
     groups = grouped((run for run in runs if run.has("corpus")), lambda run: key_of(_settings(run)))
     # A control's features say nothing of the voices, so a run with real ones goes before it.
     chosen = [max(reversed(group), key=lambda run: not run.is_control) for group in groups]
+    settings = [_settings(run) for run in chosen]
     return [
-        Section(f"The ratings ({spelt(own)})" if own else "The ratings", _fill(run))
-        for run, own in zip(chosen, differences([_settings(run) for run in chosen]), strict=True)
+        Section(
+            f"The ratings ({spelt(own)})" if own else "The ratings",
+            _fill(run),
+            prefix=spelt(differences([settings[0], _settings(run)])[1]),
+            subject=spelt(own),
+            meaning=key_of(_settings(run)),
+        )
+        for run, own in zip(chosen, differences(settings), strict=True)
     ]
 
 
@@ -48,9 +57,10 @@ def _settings(run: LoggedRun) -> dict[str, float]:
 
 def _fill(run: LoggedRun) -> list[Block]:
     clips = run.need("corpus", "clips")
+    has_speakers = unit_of(clips) == "speaker"
     return [
-        _overview(run),
-        _availability(clips),
+        _overview(run, has_speakers),
+        _availability(clips, has_speakers),
         _examples(run, clips.set_index("clip")["rho"]),
         _distributions(run),
         _agreement(run, clips),
@@ -60,11 +70,11 @@ def _fill(run: LoggedRun) -> list[Block]:
             f"nothing to agree on, {run.score('corpus/high_clips_by_chance'):.1f} clips do.",
             "finding",
         ),
-        *_contrasts(run),
+        *_contrasts(run, has_speakers),
     ]
 
 
-def _overview(run: LoggedRun) -> Table:
+def _overview(run: LoggedRun, has_speakers: bool) -> Table:
     clips, people, raters, seconds, rho, high = (
         run.score(f"corpus/{name}")
         for name in ("clips", "participants", "raters", "duration_s", "rho", "high_clips")
@@ -81,7 +91,11 @@ def _overview(run: LoggedRun) -> Table:
     table = pd.DataFrame({"Factor": list(quoted.OVERVIEW), "Value": values})
     if quoted.on_verbio(run):
         table[quoted.HEAD] = list(quoted.OVERVIEW.values())
-    note = "Durations are those of the ratings. A clip whose participant is not known counts as its own."
+    note = "Durations are those of the ratings."
+    if has_speakers:
+        note += " A clip whose speaker is not known counts as its own."
+    else:
+        table = table[~table["Factor"].isin(["Speakers", "Clips for each speaker"])]
     note += " The paper also gives sex and age, which are not read." if quoted.on_verbio(run) else ""
     return Table("table-2", "Table 2. The corpus", table, note=note)
 
@@ -95,50 +109,52 @@ def _clock(seconds: float) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{second:02}"
 
 
-def _availability(clips: pd.DataFrame) -> Plot:
+def _availability(clips: pd.DataFrame, has_speakers: bool) -> Plot:
     def draw(figure: Figure) -> None:
-        lengths, counts = figure.subplots(1, 2)
+        lengths = figure.add_subplot(1, 2 if has_speakers else 1, 1)
         lengths.hist(clips["duration_s"] / 60, bins="sqrt", edgecolor="white")
-        lengths.set(title="(a) Length of the clips", xlabel="minutes", ylabel="clips")
-        people = clips["participant"].value_counts().value_counts()
-        counts.bar(people.index, people, edgecolor="white")
-        counts.set(title="(b) Clips for each participant", xlabel="clips", ylabel="participants")
-        counts.set_xlim(0, people.index.max() + 1)
-        counts.locator_params(integer=True)
+        lengths.set(title="Length of the clips", xlabel="minutes", ylabel="clips")
         lengths.locator_params("y", integer=True)
+        if has_speakers:
+            counts, people = figure.add_subplot(1, 2, 2), clips["participant"].value_counts().value_counts()
+            counts.bar(people.index, people, edgecolor="white")
+            counts.set(title="Clips for each speaker", xlabel="clips", ylabel="speakers")
+            counts.set_xlim(0, people.index.max() + 1)
+            counts.locator_params(integer=True)
 
-    return Plot("figure-1", "Figure 1. What was rated", draw, size=(WIDTH, 2.5))
+    return Plot(
+        "figure-1", "Figure 1. What was rated", draw, size=(WIDTH if has_speakers else WIDTH / 2, 2.5)
+    )
 
 
 def _examples(run: LoggedRun, rho: pd.Series) -> Plot:
-    traces = run.need("corpus", "examples")
-    clips, colours = traces.groupby("clip", sort=False), charts.palette(traces["rater"])
-    few = len(colours) <= len(COLOURS)
-    nudged = few and traces["value"].nunique() <= 11
-    pen: dict[str, Any] = {"lw": 1.1, "alpha": 0.85} if few else {"lw": 0.6, "alpha": 0.4}
+    clips = {
+        clip: rows.pivot(index="rater", columns="time", values="value")
+        for clip, rows in run.need("corpus", "examples").groupby("clip", sort=False)
+    }
 
     def draw(figure: Figure) -> None:
-        for axes, (clip, rows) in zip(figure.subplots(len(clips), squeeze=False)[:, 0], clips, strict=True):
-            # Raters on the same level would hide each other.
-            gap = 0.012 * (rows["value"].max() - rows["value"].min()) if nudged else 0
-            for index, (rater, trace) in enumerate(raters := rows.groupby("rater")):
-                values = trace["value"] + gap * (index - (len(raters) - 1) / 2)
-                axes.step(trace["time"], values, where="post", c=colours[rater], **pen)
-            axes.set(title=f"{charts.short(clip)}: rho = {rho[clip]:z.3f}", ylabel="rating")
-            axes.margins(x=0)
-        axes.set_xlabel("time (s)")
-        charts.legend(figure, colours)
+        panels = figure.subplots(len(clips), squeeze=False).flat
+        for axes, name, (clip, traces) in zip(
+            panels, plotting.shortened(clips, 70), clips.items(), strict=True
+        ):
+            title, raters = f"{name}: rho = {rho[clip]:z.3f}", list(traces.index)
+            plotting.plot_clip(
+                traces.columns, ratings=traces, raters=raters, title=title, ax=axes, legend=False
+            )
+        plotting.add_legend(figure)
 
     caption = "Figure 3. " + (
         "The clips of the highest and the lowest agreement" if len(clips) > 1 else "The ratings"
     )
-    caption += ", with the traces moved slightly apart" if nudged else ""
+    if any(plotting.level_offsets(traces.to_numpy()) is not None for traces in clips.values()):
+        caption += ", with the traces moved slightly apart"
     if quoted.on_verbio(run):
         caption += "".join(
             f". {clip} has a rho of {number(rho.get(clip))} here and of {value} in the paper (quoted)"
             for clip, value in quoted.EXAMPLES.items()
         )
-    return Plot("figure-3", caption, draw, size=(WIDTH, 0.8 + 1.7 * len(clips)))
+    return Plot("figure-3", caption, draw, size=(WIDTH, 0.3 + 2.0 * len(clips)))
 
 
 def _distributions(run: LoggedRun) -> Plot:
@@ -151,23 +167,24 @@ def _distributions(run: LoggedRun) -> Plot:
     def draw(figure: Figure) -> None:
         x = np.linspace(levels["low"].min(), levels["high"].max(), 200)
         grid = figure.subplots(rows, columns, sharey=True, squeeze=False)
-        for axes, (_, fit) in zip(grid.flat, shown.iterrows(), strict=False):
+        names = plotting.shortened(shown["rater"], 16)
+        for axes, name, (_, fit) in zip(grid.flat, names, shown.iterrows(), strict=False):
             own = levels[levels["rater"] == fit["rater"]]
             width = (own["high"] - own["low"]).iloc[0]
             axes.bar(own["low"], own["share"], width, align="edge", color=FAINT, edgecolor="white")
             if fit["sd"] > 0:
-                axes.plot(x, width * stats.norm.pdf(x, fit["mean"], fit["sd"]), c=colour(0))
+                axes.plot(x, width * stats.norm.pdf(x, fit["mean"], fit["sd"]), c=SERIES[0], label="Gaussian")
                 skewed = stats.skewnorm.pdf(x, fit["shape"], fit["location"], fit["scale"])
-                axes.plot(x, width * skewed, c=colour(1))
-            axes.set(title=f"{charts.short(fit['rater'], 14)}: shape {fit['shape']:z.1f}", xlabel="rating")
+                axes.plot(x, width * skewed, c=SERIES[1], label="skew-normal")
+            axes.set(title=f"{name}: shape {fit['shape']:z.1f}", xlabel="rating")
         for axes in grid.flat[len(shown) :]:
             axes.remove()
         grid[0, 0].set(ylabel="share of samples", ylim=(0, min(1, 1.3 * levels["share"].max())))
-        charts.legend(figure, {"Gaussian": colour(0), "skew-normal": colour(1)})
+        plotting.add_legend(figure)
 
     which = f"the first {len(shown)} of {len(shapes)} raters" if len(shown) < len(shapes) else "each rater"
     caption = f"Figure 4. The ratings of {which}, with distributions fitted by their moments"
-    return Plot("figure-4", caption, draw, size=(WIDTH, 0.7 + 1.8 * rows))
+    return Plot("figure-4", caption, draw, size=(WIDTH, 0.4 + 1.8 * rows))
 
 
 def _agreement(run: LoggedRun, clips: pd.DataFrame) -> Plot:
@@ -197,7 +214,7 @@ def _agreement(run: LoggedRun, clips: pd.DataFrame) -> Plot:
     return Plot("figure-5", caption, draw)
 
 
-def _contrasts(run: LoggedRun) -> list[Block]:
+def _contrasts(run: LoggedRun, has_speakers: bool) -> list[Block]:
     table = run.need("corpus", "contrasts")
     high, low = table.iloc[0][["high_clips", "low_clips"]]
     if not (high and low):
@@ -215,7 +232,7 @@ def _contrasts(run: LoggedRun) -> list[Block]:
             "t-test": ABSENT if np.isnan(row.t) else f"t({row.df}) = {row.t:z.2f}",
             "p": p_value(row.p),
             "p, Bonferroni": p_value(row.p_bonferroni),
-            "p over participants, Bonferroni": p_value(row.participant_p_bonferroni),
+            "p over speakers, Bonferroni": p_value(row.participant_p_bonferroni),
         }
         for row in table.itertuples()
     )
@@ -224,10 +241,13 @@ def _contrasts(run: LoggedRun) -> list[Block]:
         table["paper_quoted_t"] = [t for *_, t in theirs]
         shown[f"{quoted.HEAD}: high, low, t"] = [f"{a[0]:g}, {b[0]:g}, {t:.2f}" for a, b, t in theirs]
     note = (
-        f"Mean and standard deviation over clips. Bonferroni's correction is for {table['p'].count()} "
-        "tests. The t-test takes clips to be independent; the last p allows for a participant being in "
-        "several."
+        f"Mean and standard deviation over clips. Bonferroni's correction is for {table['p'].count()} tests."
     )
+    if has_speakers:
+        note += " The t-test takes clips to be independent; the last p allows for a speaker being in several."
+    else:
+        del shown["p over speakers, Bonferroni"], table["participant_p_bonferroni"]
+        table = table.drop(columns="participant_p", errors="ignore")
     caption = f"Table 4. High agreement ({plural(int(high), 'clip')}) against low ({low})"
     found: list[Block] = [Table("table-4", caption, table, shown=shown, note=note)]
     if len(table) == len(RATING_MEASURES):

@@ -6,10 +6,11 @@ from math import nan
 
 import pandas as pd
 
+from raterfuse.report.comparing import contests, quoted
+from raterfuse.report.comparing.groups import Comparison, comparisons, sections
 from raterfuse.report.page.document import Block, Notice, Section, Table
 from raterfuse.report.runs import LoggedRun
-from raterfuse.report.sections import grid, quoted
-from raterfuse.report.sections.compare import Comparison, comparisons, sections
+from raterfuse.report.sections import gaps, grid
 
 _MOST_EM_ROWS = 6
 _ASSOCIATIONS = {
@@ -69,14 +70,22 @@ def _truth(comparison: Comparison) -> list[Block]:
     theirs, note = quoted.on_green(comparison.first), "Each figure is the mean over the clips."
     if theirs:
         note = "Ratings and truth are both means over 1 s, of the 10 Hz files."
-        if fed := [label for label, run in comparison.runs.items() if run.facts.get("needs_stimulus")]:
+        if fed := [label for label, run in comparison.runs.items() if quoted.saw_the_truth(run)]:
             note += f" The one feature of these data is the truth itself, and it is used by {', '.join(fed)}."
         note += " Triplet comparison needs answers to comparisons, which these files do not hold."
     columns = {"truth/mse": "MSE", "truth/r": "Pearson's r"}
-    return [
+    found = [
         *_tables(comparison, "9", "The gold standard against the truth", columns, theirs, note),
-        *grid.heatmap(comparison, "truth/r", "Pearson's r with the truth"),
+        *grid.heatmap(comparison, "truth-heatmap", "truth/r", "Pearson's r with the truth"),
     ]
+    if len(comparison.runs) < 2:
+        return found
+    contest = contests.of_truth(comparison.runs)
+    finding = gaps.finding(contest, comparison.runs, "r with the truth")
+    if quoted.saw_the_truth(comparison.runs[contest.scores.index[0]]):
+        finding += " That method was given the truth, as a feature."
+    intervals = gaps.blocks(contest, "truth-intervals", "r") if contest.over else []
+    return [Notice(finding, "finding"), *found, *intervals]
 
 
 def _tables(

@@ -20,12 +20,12 @@ Key = str | tuple[str, str, float, float]  # a method's name, or an EM's `GRID`
 CHOSEN: Key = ("gaussian", "selective", 6, 2)
 
 OVERVIEW = {
-    "Participants": "53",
+    "Speakers": "53",
     "Clips": "339",
     "Raters": "4",
     "Total duration (h:mm:ss)": "22:28:31",
     "Mean clip length (h:mm:ss)": "0:03:58",
-    "Clips for each participant": "6.4",
+    "Clips for each speaker": "6.4",
     "Mean Spearman rho of a clip": "0.237",
     "Clips of high agreement": "203",
 }
@@ -83,6 +83,7 @@ ASSOCIATION: dict[Key, tuple[float, float]] = {  # with the self-report, with sk
     CHOSEN: (0.1905, 0.1929),
 }
 CROWD = {"R1": (0.2880, 0.019), "R2": (0.1886, 0.021), "R4": (0.2222, 0.016), "R5": (0.2835, 0.019)}
+_GREEN_LOADER = "raterfuse.datasets.green.load"
 COMPARED = "triplet comparison"  # needs answers that the public files do not hold
 GREEN: dict[str, dict[Key, tuple[float, float]]] = {  # MSE, r
     "A": {
@@ -132,8 +133,13 @@ def on_verbio(run: LoggedRun) -> bool:
     return run.facts.get("dataset") == "VerBIO" and not run.facts.get("simulated")
 
 
+def saw_the_truth(run: LoggedRun) -> bool:
+    """The one feature of the green data is the truth itself."""
+    return run.config["data"].get("_target_") == _GREEN_LOADER and bool(run.facts.get("needs_stimulus"))
+
+
 def on_green(run: LoggedRun) -> dict[Key, tuple[float, float]]:
     """Table 9 for this run's task, if it ran on the green data at the paper's 1 Hz."""
     data = run.config["data"]
-    same = data.get("_target_") == "raterfuse.datasets.green.load" and data.get("rate_hz") == 1
+    same = data.get("_target_") == _GREEN_LOADER and data.get("rate_hz") == 1
     return GREEN[data["task"]] if same else {}

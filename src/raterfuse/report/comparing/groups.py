@@ -6,21 +6,25 @@ import json
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from raterfuse.report.page.document import Block, Section
 from raterfuse.report.runs import LoggedRun
+
+T = TypeVar("T")
 
 OPTIMISTIC = "optimistic: stopped on the test clips"
 _USING_FEATURES = ("lstm", "ridge", "crowd")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Comparison:
     """Runs that share their data and everything about one evaluation, and differ in the fusion alone."""
 
     runs: Mapping[str, LoggedRun]  # by the method's label
     conditions: Mapping[str, Any]  # what they share, under the names that a user types
+    since: int  # the place of its first run among those of the data set
+    is_current: bool  # whether it ran under the same release of raterfuse as the latest run
 
     @property
     def first(self) -> LoggedRun:
@@ -44,12 +48,19 @@ class Comparison:
 
 
 def by_data(runs: Iterable[LoggedRun]) -> list[list[LoggedRun]]:
-    """The runs of each data set. Data that changed between two runs count as two sets."""
-    return grouped(runs, lambda run: run.facts.get("data_hash") or key_of(run.settings("data")))
+    """The runs of each data set, oldest first. Data that changed between two runs count as two sets."""
+    return grouped(runs, data_key)
+
+
+def data_key(run: LoggedRun) -> str:
+    return run.facts.get("data_hash") or key_of(run.settings("data"))
 
 
 def comparisons(runs: Sequence[LoggedRun], evaluation: str) -> list[Comparison]:
-    """One data set's runs with this evaluation, largest group first. Of equal runs the last counts."""
+    """One data set's runs with this evaluation. Of equal runs the last counts.
+
+    Those of the current release come first, then the largest, then the newest.
+    """
     scored, found = [run for run in runs if run.has(evaluation)], []
     featured = evaluation in _USING_FEATURES or any(_may_use_features(run, evaluation) for run in scored)
     for group in grouped(scored, lambda run: key_of(_conditions(run, evaluation, featured))):
@@ -59,24 +70,48 @@ def comparisons(runs: Sequence[LoggedRun], evaluation: str) -> list[Comparison]:
             key=lambda r: (not r.ours("mean"), r.method),
         )
         named = dict(zip(labels(latest), latest, strict=True))
-        found.append(Comparison(named, _conditions(group[0], evaluation, featured)))
-    return sorted(found, key=lambda comparison: -len(comparison.runs))
+        conditions = _conditions(group[0], evaluation, featured)
+        found.append(
+            Comparison(named, conditions, runs.index(group[0]), group[0].release == runs[-1].release)
+        )
+    return sorted(found, key=lambda each: (not each.is_current, -len(each.runs), -each.since))
 
 
 def sections(
     title: str, found: Sequence[Comparison], fill: Callable[[Comparison], list[Block]]
 ) -> list[Block]:
     """A section for each comparison. Where there are several, the titles say how they differ."""
-    differing = differences([comparison.conditions for comparison in found])
+    oldest = min(found, key=lambda comparison: comparison.since, default=None)
     return [
         Section(
             f"{title} ({spelt(own)})" if own else title,
             fill(comparison),
             badges=comparison.badges,
-            prefix=spelt(own),
+            subject=spelt(own),
+            # Only the oldest decides the names of the others' files, so that a later sweep changes none.
+            prefix=spelt(named_apart([oldest or comparison, comparison])[1]),
+            meaning=f"{title} {key_of(comparison.conditions)}",
         )
-        for comparison, own in zip(found, differing, strict=True)
+        for comparison, own in zip(found, named_apart(found), strict=True)
     ]
+
+
+def named_apart(found: Sequence[Comparison]) -> list[dict[str, Any]]:
+    """What sets each comparison apart. Features that differ in nothing but their content are numbered."""
+    versions: dict[str, list[str]] = {}
+    numbered = {}
+    for comparison in sorted(found, key=lambda each: each.since):
+        conditions = numbered[comparison] = dict(comparison.conditions)
+        if content := conditions.pop("features.hash", None):
+            own = {key: value for key, value in conditions.items() if key.partition(".")[0] == "features"}
+            seen = versions.setdefault(key_of(own), [])
+            seen += [] if content in seen else [content]
+            conditions["features.version"] = seen.index(content) + 1
+    return differences([numbered[comparison] for comparison in found])
+
+
+def without(conditions: Mapping[str, Any], group: str) -> dict[str, Any]:
+    return {key: value for key, value in conditions.items() if key.partition(".")[0] != group}
 
 
 def labels(runs: Sequence[LoggedRun]) -> list[str]:
@@ -119,10 +154,10 @@ def spelt(settings: Mapping[str, Any]) -> str:
     return " ".join(f"{key}={text(value)}" for key, value in settings.items())
 
 
-def grouped(runs: Iterable[LoggedRun], key: Callable[[LoggedRun], Hashable]) -> list[list[LoggedRun]]:
-    groups: dict[Hashable, list[LoggedRun]] = {}
-    for run in runs:
-        groups.setdefault(key(run), []).append(run)
+def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    groups: dict[Hashable, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
     return list(groups.values())
 
 
@@ -140,8 +175,7 @@ def _may_use_features(run: LoggedRun, evaluation: str) -> bool:
 def _conditions(run: LoggedRun, evaluation: str, featured: bool) -> dict[str, Any]:
     own = {f"{evaluation}.{key}": value for key, value in run.settings("evaluation", evaluation).items()}
     features = _features(run) if featured else {}
-    release = run.facts.get("versions", {}).get("raterfuse")
-    return {**own, **run.group("split"), **features, "seed": run.config.get("seed"), "release": release}
+    return {**own, **run.group("split"), **features, "seed": run.config.get("seed"), "release": run.release}
 
 
 def _method(run: LoggedRun) -> dict[str, Any]:
@@ -152,4 +186,4 @@ def _method(run: LoggedRun) -> dict[str, Any]:
 def _features(run: LoggedRun) -> dict[str, Any]:
     # The hash, because the same settings give other features once the audio has been replaced.
     settings = {key: value for key, value in run.group("features").items() if key != "features.threads"}
-    return settings | {"features.hash": str(run.facts.get("features_hash"))[:6]}
+    return settings | {"features": run.features, "features.hash": str(run.facts.get("features_hash"))[:6]}

@@ -1,0 +1,1 @@
+"""What the sections share: which runs may be compared, whether their differences hold, and quoted figures."""
