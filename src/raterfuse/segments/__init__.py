@@ -1,0 +1,1 @@
+"""Gold standards cut into segments, and the segments clustered into classes."""
