@@ -23,20 +23,25 @@ if TYPE_CHECKING:
     from raterfuse.fusion.consensus import Consensus as Consensus
     from raterfuse.fusion.em import EM as EM
     from raterfuse.metrics import ccc as ccc
+    from raterfuse.prediction.applying import predict as predict
+    from raterfuse.ratings import Clips as Clips
     from raterfuse.ratings import Comparisons as Comparisons
     from raterfuse.ratings import Corpus as Corpus
     from raterfuse.ratings import Gold as Gold
+    from raterfuse.ratings import Golds as Golds
     from raterfuse.ratings import Ratings as Ratings
     from raterfuse.ratings import Signal as Signal
     from raterfuse.storage.fits import load_fit as load_fit
     from raterfuse.storage.fits import save_fit as save_fit
 
 _HOMES = {
+    "Clips": "ratings",
     "Comparisons": "ratings",
     "Consensus": "fusion.consensus",
     "Corpus": "ratings",
     "EM": "fusion.em",
     "Gold": "ratings",
+    "Golds": "ratings",
     "InputError": "errors",
     "Ratings": "ratings",
     "Signal": "ratings",
@@ -50,17 +55,33 @@ _HOMES = {
     "mean_ccc": "agreement.correlation",
     "mean_spearman": "agreement.correlation",
     "measure_agreement": "agreement.summary",
+    "predict": "prediction.applying",
     "read": "datasets.files",
     "save_fit": "storage.fits",
     "signed_differential_agreement": "agreement.differential",
 }
+_TAKE_A_CORPUS = ("assign", "check", "fuse", "measure_agreement")
+_STATISTICS = (
+    "cronbach_alpha",
+    "icc",
+    "krippendorff_alpha",
+    "mean_ccc",
+    "mean_spearman",
+    "signed_differential_agreement",
+)
 __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'raterfuse' has no attribute {name!r}")
-    return getattr(import_module(f"raterfuse.{_HOMES[name]}"), name)
+    found = getattr(import_module(f"raterfuse.{_HOMES[name]}"), name)
+    if name in _STATISTICS or name in _TAKE_A_CORPUS:
+        from raterfuse.api import reading_first
+
+        found = reading_first(found, statistic=name in _STATISTICS)
+    globals()[name] = found
+    return found
 
 
 def __dir__() -> list[str]:
