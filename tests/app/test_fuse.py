@@ -2,7 +2,6 @@ import json
 import subprocess
 import sys
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import openpyxl
@@ -12,7 +11,6 @@ import pytest
 import raterfuse as rf
 from raterfuse.app.cli import main
 from raterfuse.app.commands import fuse as command
-from raterfuse.app.commands.reading import parse
 from tests.support.samples import long, put, ratings, tone, wide
 
 FOLDER = "Évaluations, final (2)"
@@ -44,9 +42,10 @@ def test_the_default_is_consensus_with_plots_raters_and_a_record(capsys):
     assert list(gold("intro")) == ["time", "gold", "lower", "upper"]
     record = json.loads(Path("out/fuse.json").read_text())
     assert (record["method"], record["settings"]["data"]["root"]) == ("consensus", FOLDER)
-    assert {*record["files"], "fuse.json"} == set(contents()) >= {"plots/outro.svg", "raters.json"}
+    assert {*record["files"], "fuse.json"} == set(contents()) >= {"index.html", "raters.json"}
     said = capsys.readouterr().err
-    assert "2 clips, 3 raters" in said and f"share: {expected.anchor}" in said
+    assert "2 clips, 3 raters" in said and expected.shift_note in said
+    assert record["shifts"][0]["seconds"] == expected.shift_s
 
 
 def test_overrides_reach_the_reader_and_the_method():
@@ -55,20 +54,6 @@ def test_overrides_reach_the_reader_and_the_method():
         pd.read_csv("gold/intro.csv").gold, ratings()["intro"][[0, 2], ::2].mean(axis=0)
     )
     assert set(contents("gold")) == {"intro.csv", "outro.csv", "raters.json", "fuse.json"}
-
-
-def test_values_are_typed_except_the_datas_names():
-    overrides = [
-        "fusion.tol=1e-3",
-        "+fusion.x=false",
-        "data.raters=007,'a, b'",
-        "data.pattern={clip}=[1]",
-        "data.scale=null",
-    ]
-    assert parse(overrides, ["data", "fusion"])[1] == {
-        "fusion": {"tol": 0.001, "x": False},
-        "data": {"raters": ["007", "a, b"], "pattern": "{clip}=[1]", "scale": None},
-    }
 
 
 @pytest.mark.parametrize(
@@ -81,6 +66,9 @@ def test_values_are_typed_except_the_datas_names():
         (["ratings"], "put a path with spaces in quotes"),
         ([f"{FOLDER}/intro.csv"], "is a second file"),
         (["fusion=lagged_mean"], "no audio"),
+        (["segments.classes=3"], "has no effect without --segments"),
+        (["split.seed=3"], "has no effect without --release"),
+        (["features.hop_s=1"], "uses no features"),
         (["--raters", "none.json"], "none.json is not a file"),
         (["--raters", "none.json", "fusion=em"], "bring their own method"),
     ],
@@ -126,10 +114,10 @@ def test_a_failure_while_writing_leaves_the_last_results_whole(monkeypatch):
     fuse("fusion=mean")
     before = contents()
 
-    def full_disk(*_):
+    def full_disk(*_, **__):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(command, "write_plots", full_disk)
+    monkeypatch.setattr(command, "write_page", full_disk)
     assert fuse("fusion=ewe") == fuse(out="new/deep") == 2
     assert contents() == before and not Path("new").exists()
 
@@ -167,12 +155,6 @@ def test_a_backup_folder_is_set_aside_and_listed(capsys):
     assert list(rf.read(Path(FOLDER, "Backup"))) == ["early"]
 
 
-def test_a_clip_that_nobody_rated_has_a_plot(tmp_path):
-    corpus = {"unrated": rf.Ratings(np.full((2, 5), np.nan), rate_hz=1.0)}
-    command.write_plots(corpus, rf.fuse(corpus, "mean"), "mean", tmp_path)
-    assert "nan" not in (tmp_path / "unrated.svg").read_text()
-
-
 def test_results_that_lie_right_among_the_ratings_are_not_read_as_ratings():
     assert main(["check", f"{FOLDER}/intro.csv", "--out", FOLDER, "check.draws=19"]) == 0
     assert fuse("fusion=mean", "--muse", path=f"{FOLDER}/intro.csv", out=FOLDER) == 0
@@ -197,9 +179,7 @@ def test_hostile_names_stay_text_and_inside_the_folder():
     assert len(list(Path("out/gold").iterdir())) == 3
     cells = openpyxl.load_workbook("out/gold.xlsx").active["A"][1:]
     assert {(cell.value, cell.data_type) for cell in cells} == {(name, "s") for name in names}
-    plots = [ElementTree.parse(path).getroot() for path in Path("out/plots").iterdir()]
-    assert {plot[0].text for plot in plots} == set(names)
-    assert not any("script" in node.tag for plot in plots for node in plot.iter())
+    assert "<script>alert(1)" not in Path("out/index.html").read_text("utf-8")
 
 
 def test_fuse_loads_none_of_the_heavy_libraries():
@@ -208,6 +188,73 @@ def test_fuse_loads_none_of_the_heavy_libraries():
         [sys.executable, "-c", code, "fuse", FOLDER], capture_output=True, text=True, check=True
     )
     assert Path("gold/intro.csv").exists()
-    assert not {"hydra", "mlflow", "torch", "matplotlib", "opensmile", "scipy.stats"} & set(
+    assert not {"hydra", "mlflow", "torch", "matplotlib", "opensmile", "scipy.stats", "sklearn"} & set(
         done.stdout.split()
     )
+
+
+def two_dimensions(path="both.csv"):
+    valence = long(ratings()).assign(dimension="valence")
+    value = next(name for name in valence if name in ("value", "rating"))
+    arousal = valence.assign(dimension="arousal", **{value: valence[value].to_numpy()[::-1]})
+    pd.concat([valence, arousal]).to_csv(path, index=False)
+    return path
+
+
+def test_each_dimension_gets_the_folder_that_it_would_get_alone():
+    assert fuse(path=two_dimensions()) == 0
+    for name in ("valence", "arousal"):
+        assert fuse(f"data.dimension={name}", path="both.csv", out=name) == 0
+        assert contents(f"out/{name}/gold") == contents(f"{name}/gold") != {}
+    assert {*json.loads(Path("out/fuse.json").read_text())["files"], "fuse.json"} == set(contents())
+
+
+def test_one_dimension_never_replaces_another(capsys):
+    assert fuse("data.dimension=valence", path=two_dimensions()) == 0
+    before = contents()
+    assert fuse("data.dimension=arousal", path="both.csv") == 2
+    assert "holds the results for 'valence'" in capsys.readouterr().err and contents() == before
+    assert fuse(path="both.csv") == 0  # both may replace one of them
+    assert fuse("data.dimension=arousal", path="both.csv") == 2
+    assert fuse("data.dimension=arousal", path="both.csv", out="out/arousal") == 0
+
+
+def test_replacing_the_results_of_other_ratings_is_said(capsys):
+    assert fuse(path=f"{FOLDER}/intro.csv") == fuse(path=f"{FOLDER}/outro.csv") == 0
+    assert "replace those of" in capsys.readouterr().err
+
+
+def test_saved_raters_go_only_to_their_own_dimension(capsys):
+    assert fuse(path=two_dimensions()) == 0
+    for chosen in (["data.dimension=arousal"], []):
+        assert fuse("--raters", "out/valence/raters.json", *chosen, path="both.csv", out="again") == 2
+        assert "fitted on 'valence', not on 'arousal'" in capsys.readouterr().err
+    assert fuse("--raters", "out", path="both.csv", out="again") == 0
+    assert contents("again/arousal/gold") == contents("out/arousal/gold")
+
+
+def test_declared_test_clips_do_not_move_the_training_labels():
+    put(Path(FOLDER, "clips.csv"), "clip,split\nintro,train\noutro,test\n")
+    assert fuse() == 0
+    corpus = rf.read(FOLDER)
+    alone = rf.Consensus().fit({"intro": corpus["intro"]})
+    for clip in corpus:
+        np.testing.assert_allclose(gold(clip).gold, alone.fuse(corpus[clip]).values, atol=1e-9)
+    assert not np.allclose(gold("intro").gold, rf.fuse(corpus)["intro"].values)
+
+
+def test_a_users_own_method_can_be_named(monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    method = """
+from dataclasses import dataclass
+from raterfuse.fusion.method import PerClip, gold_of
+
+@dataclass(frozen=True, kw_only=True)
+class Highest(PerClip):
+    def fuse(self, clip):
+        return gold_of(clip, clip.values.max(axis=0))
+"""
+    put(Path("mine/highest_rating.py"), method)
+    put(Path("mine/fusion/highest.yaml"), "_target_: highest_rating.Highest")
+    assert fuse("--config-dir", "mine", "fusion=highest") == 0
+    np.testing.assert_allclose(gold("intro").gold, ratings()["intro"].max(axis=0))

@@ -1,0 +1,1 @@
+"""A corpus to publish: partitions, labels, ratings under pseudonyms, classes of segments, and a datasheet."""
