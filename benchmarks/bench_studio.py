@@ -1,4 +1,4 @@
-"""The annotation studio: fifty scripted raters at once, and the clock of their events."""
+"""The annotation studio: fifty scripted raters at work in a large study, and the clock of their events."""
 
 import asyncio
 import json
@@ -7,6 +7,7 @@ import re
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
 
@@ -14,20 +15,27 @@ import aiohttp
 import numpy as np
 
 from benchmarks.harness import RATERFUSE, Row, command
-from raterfuse.studio.generated import write_voice
-from raterfuse.studio.store.database import snapshot
+from raterfuse.studio.open_study import open_study
+from raterfuse.studio.store.database import connect, snapshot
+from tests.support.crowd import write_clips
+from tests.support.scripted import write_study
 from tests.support.studio_browser import CHROMIUM, chromium
 from tests.support.studio_clock import clock_errors
 from tests.support.studio_server import Server, client
 
-RATERS, EVENTS_PER_S, DURATION_S = 50, 30, 60
+PAST_RATERS, CLIPS, EVENTS_EACH = 500, 50, 600  # what the study has collected before
+RATERS, EVENTS_PER_S, DURATION_S = 50, 30, 60  # who works during the measurement
 _OUTBOX = files("raterfuse.studio").joinpath("static/rater/outbox.js").read_text()
 GAP_S = int(re.findall(r"GAP_MS = (\d+)", _OUTBOX)[0]) / 1000  # between a page's requests
+
+Span = tuple[float, float]  # from when until when
+_FIRST_VIEW, _EXPORT = "The researcher's first view", "Downloading the export"
 
 
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        yield from _crowd(Path(folder))
+        fill(Path(folder))
+        yield from measure(Path(folder))
     if CHROMIUM:
         with tempfile.TemporaryDirectory() as folder, chromium() as browser:
             errors = clock_errors(browser, Path(folder), presses=6)
@@ -36,45 +44,90 @@ def rows() -> Iterator[Row]:
             yield Row(f"Event time against the frame on screen, {state}", worst_ms, "ms", detail, at_most=50)
 
 
-def _crowd(folder: Path) -> Iterator[Row]:
-    write_voice(folder / "clip.wav", DURATION_S, seed=0)
-    (folder / "study.yaml").write_text(f"raters: {RATERS}\nclips: [clip.wav]\ntools: [feeltrace]")
+def fill(folder: Path) -> None:
+    """A study in which simulated raters have traced every clip in two dimensions."""
+    clips = write_clips(folder, CLIPS, DURATION_S)
+    path = write_study(folder, raters=PAST_RATERS + RATERS, clips=clips)
+    with open_study(path) as study:
+        raters, names = study.plan.raters[:PAST_RATERS], study.clips["feeltrace"]
+    times = np.linspace(0, DURATION_S, EVENTS_EACH).round(4).tolist()
+    with closing(connect(study.store)) as db, db:
+        db.executemany(
+            """INSERT INTO tasks (rater, tool, role, clip, questions, reached_s, done, revision, active_at)
+               VALUES (?, 'feeltrace', 'rating', ?, '[]', ?, 1, 1, ?)""",
+            [(rater, clip, DURATION_S, time.time()) for rater in raters for clip in names],
+        )
+        db.execute("INSERT INTO takes SELECT 1700000000000 + id, id, active_at, 1 FROM tasks")
+        db.execute("CREATE TEMP TABLE course (number INTEGER PRIMARY KEY, time, up, right)")
+        course = [(n, at, 0.4 * math.sin(at / 2), 0.4 * math.cos(at / 3)) for n, at in enumerate(times)]
+        db.executemany("INSERT INTO course VALUES (?, ?, ?, ?)", course)
+        db.execute(
+            """INSERT INTO events SELECT id, number, iif(number, 'move', 'play'), time,
+                      round(up + random() / 4e19, 4), round(right + random() / 4e19, 4)
+               FROM takes CROSS JOIN course"""
+        )
+    with open_study(path):  # stores the traces, as a server does while they come in
+        pass
+
+
+def measure(folder: Path) -> Iterator[Row]:
+    before = PAST_RATERS * CLIPS * EVENTS_EACH
+    cost = command([*RATERFUSE, "annotate", "study.yaml", "--export", "export"], cwd=folder)
+    what = f"Export of {before:,} events ({PAST_RATERS} raters, {CLIPS} clips) by the command"
+    yield Row(what, cost.seconds, "s", at_most=20)
+    yield Row("Its peak memory", cost.peak_mb, "MB", at_most=600)
+
     with Server(folder, "study.yaml") as server, client() as http:
         links = [rater["link"] for rater in http.get(f"{server.researcher}api/progress").json()["raters"]]
-        waits, trips = asyncio.run(_all_rate(links, server.researcher))
+        saves, spans = asyncio.run(_all_work(links[PAST_RATERS:], server.researcher))
     # The server has been killed, so only what had reached the store is counted.
     with snapshot(folder / "study.sqlite") as db:
         (stored,) = db.execute("SELECT count(*) FROM events WHERE kind IN ('play', 'move')").fetchone()
     made = RATERS * EVENTS_PER_S * DURATION_S
-    what = f"{RATERS} raters at {EVENTS_PER_S} events/s for {DURATION_S} s"
-    yield Row(f"{what}: lost or doubled", abs(made - stored), "events", f"of {made}", at_most=0)
-    for span, seconds in (("an event", waits), ("a request", trips)):
-        median, high, worst = 1000 * np.percentile(seconds, [50, 95, 100])
-        detail = f"median {median:.0f} ms, worst {worst:.0f} ms, of {len(seconds)}"
-        yield Row(f"From {span} to its acknowledgement, 95th percentile", high, "ms", detail, at_most=100)
-    cost = command([*RATERFUSE, "annotate", "study.yaml", "--export", "export"], cwd=folder)
-    yield Row(f"Export of these {made} events", cost.seconds, "s", f"{cost.peak_mb:.0f} MB")
+    what = f"{RATERS} more raters at {EVENTS_PER_S} events/s for {DURATION_S} s"
+    yield Row(f"{what}: lost or doubled", abs(before + made - stored), "events", f"of {made}", at_most=0)
+    yield _saving("all the time", saves, (0, math.inf))
+    for (what, (start, end)), limit_s in zip(spans.items(), (3, 20), strict=True):
+        yield Row(f"{what}, while they work", end - start, "s", at_most=limit_s)
+        yield _saving("meanwhile", saves, (start, end))
 
 
-async def _all_rate(links: list[str], researcher: str) -> tuple[list[float], list[float]]:
-    waits: list[float] = []
-    trips: list[float] = []
+def _saving(when: str, saves: list[Span], during: Span) -> Row:
+    waits = [saved - due for due, saved in saves if during[0] <= due <= during[1]]
+    median, high, worst = 1000 * np.percentile(waits, [50, 95, 100])
+    detail = f"median {median:.0f} ms, worst {worst:.0f} ms, of {len(waits)}"
+    return Row(f"From an event to its acknowledgement {when}, 95th percentile", high, "ms", detail, at_most=100)
+
+
+async def _all_work(links: list[str], researcher: str) -> tuple[list[Span], dict[str, Span]]:
+    """When each event was due and when it was saved, and when the researcher's two requests ran."""
+    saves: list[Span] = []
     async with aiohttp.ClientSession(raise_for_status=True) as session:
+
+        async def fetch(*paths: str) -> Span:
+            began = time.perf_counter()
+            for path in paths:
+                async with session.get(f"{researcher}api/{path}") as answer:
+                    async for _ in answer.content.iter_any():
+                        pass
+            return began, time.perf_counter()
+
         takes = [await _past_the_tutorial(session, link) for link in links]
         start = time.perf_counter() + 0.1
         raters = asyncio.gather(
             *(
-                _rate(session, link, take, start + place / len(links), waits, trips)
+                _rate(session, link, take, start + place / len(links), saves)
                 for place, (link, take) in enumerate(zip(links, takes, strict=True))
             )
         )
-        # Meanwhile the researcher's page is open, and refreshes itself.
         view = "tool=feeltrace&dimension=arousal"
-        while not (await asyncio.wait([raters], timeout=5))[0]:
-            for path in ("progress", f"agreement?{view}", f"traces?{view}&clip=clip"):
-                await (await session.get(f"{researcher}api/{path}")).read()
+        page = "progress", f"agreement?{view}", f"traces?{view}&clip=clip000"
+        await asyncio.sleep(3)
+        spans = {_FIRST_VIEW: await fetch(*page), _EXPORT: await fetch("export")}
+        while not (await asyncio.wait([raters], timeout=5))[0]:  # the page stays open, and refreshes itself
+            await fetch(*page)
         await raters
-    return waits, trips
+    return saves, spans
 
 
 async def _past_the_tutorial(session: aiohttp.ClientSession, link: str) -> int:
@@ -84,7 +137,7 @@ async def _past_the_tutorial(session: aiohttp.ClientSession, link: str) -> int:
 
 
 async def _rate(
-    session: aiohttp.ClientSession, link: str, take: int, start: float, waits: list[float], trips: list[float]
+    session: aiohttp.ClientSession, link: str, take: int, start: float, saves: list[Span]
 ) -> None:
     """Events fall due by the clock, so a slow server makes them wait longer and does not make them fewer."""
     times = np.arange(EVENTS_PER_S * DURATION_S) / EVENTS_PER_S
@@ -99,8 +152,7 @@ async def _rate(
         ]
         await _send(session, link, take, events)
         now = time.perf_counter()
-        trips.append(now - sent_at)
-        waits += [now - start - at for at in due]
+        saves += [(start + at, now) for at in due]
         sent += len(due)
 
 
