@@ -96,7 +96,9 @@ def _saving(when: str, saves: list[Span], during: Span) -> Row:
     waits = [saved - due for due, saved in saves if during[0] <= due <= during[1]]
     median, high, worst = 1000 * np.percentile(waits, [50, 95, 100])
     detail = f"median {median:.0f} ms, worst {worst:.0f} ms, of {len(waits)}"
-    return Row(f"From an event to its acknowledgement {when}, 95th percentile", high, "ms", detail, at_most=100)
+    return Row(
+        f"From an event to its acknowledgement {when}, 95th percentile", high, "ms", detail, at_most=100
+    )
 
 
 async def _all_work(links: list[str], researcher: str) -> tuple[list[Span], dict[str, Span]]:

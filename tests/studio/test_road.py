@@ -12,7 +12,7 @@ from raterfuse.app.cli import main
 from raterfuse.datasets import files
 from raterfuse.datasets.study import load
 from raterfuse.metrics import pearson
-from raterfuse.studio import questions
+from raterfuse.studio.dispatch import questions
 from raterfuse.studio.generated import calibration_trace
 from tests.support.scripted import serving, trace, write_study
 

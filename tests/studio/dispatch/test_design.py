@@ -38,7 +38,7 @@ def test_the_fewest_raters_fill_a_design_evenly_and_are_connected(clips, per_cli
 def test_raters_meet_many_others_and_not_the_same_few():
     *_, handouts = fill(40, 3, 5)
     pairs = Counter((a.rater, b.rater) for a, b in combinations(handouts, 2) if a.clip == b.clip)
-    assert max(pairs.values()) <= 2
+    assert len(pairs) >= 100  # of at most 120; fixed panels of three would give 24
 
 
 def test_an_abandoned_clip_is_taken_only_when_no_other_is_left():

@@ -13,8 +13,8 @@ from starlette.concurrency import run_in_threadpool
 from raterfuse.errors import InputError
 from raterfuse.studio.dispatch import roster
 from raterfuse.studio.dispatch.pool import Offer, Pool
+from raterfuse.studio.dispatch.questions import ask
 from raterfuse.studio.protocol import Step, Study
-from raterfuse.studio.questions import ask
 from raterfuse.studio.recorder import Questions
 from raterfuse.studio.store.collected import Collected, TraceRow, store_traces
 from raterfuse.studio.store.database import snapshot

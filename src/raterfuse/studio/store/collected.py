@@ -22,7 +22,6 @@ COUNTS = """(done OR NOT EXISTS (SELECT 1 FROM handouts AS h
 _DECIMALS = 6  # as in the export, so that the two give the same numbers
 _STORED_FLOAT = "<f8"
 
-Memory = object
 TraceRow = tuple[int, int, bytes]  # of the table `traces`
 
 
@@ -38,7 +37,7 @@ class Answer(NamedTuple):
 class Collected:
     """What raters have entered. Practice is left out, and an unfinished task counts as far as it got."""
 
-    def __init__(self, db: sqlite3.Connection, _: object = None) -> None:
+    def __init__(self, db: sqlite3.Connection) -> None:
         self.db = db
         self.clips = {row["name"]: row for row in db.execute("SELECT * FROM clips")}
         self.tools = {

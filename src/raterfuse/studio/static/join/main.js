@@ -8,18 +8,27 @@ import { plural } from "../common/format.js";
 
 const ID = /^[\p{L}\p{N}_][\p{L}\p{N}_.@+-]{0,99}$/u;
 const [page, trouble] = ["page", "trouble"].map((id) => document.getElementById(id));
-const unstored = new Map(); // the tickets of a browser whose storage is switched off
 
-function ticketFor(id, renew = false) {
-  const key = `raterfuse-ticket/${id?.toLowerCase() ?? ""}`;
-  const fresh = Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+const keyOf = (id) => `raterfuse-ticket/${id?.toLowerCase() ?? ""}`;
+
+function storedTicket(id) {
   try {
-    if (renew || !localStorage.getItem(key)) localStorage.setItem(key, fresh);
-    return localStorage.getItem(key);
+    return localStorage.getItem(keyOf(id));
   } catch {
-    if (renew || !unstored.has(key)) unstored.set(key, fresh);
-    return unstored.get(key);
+    return null; // storage is switched off, so only the personal link leads back
   }
+}
+
+function storeTicket(id, ticket) {
+  try {
+    localStorage.setItem(keyOf(id), ticket);
+  } catch {
+    // as above
+  }
+}
+
+function newTicket() {
+  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
 async function ask(path, body) {
@@ -56,18 +65,19 @@ function showPage(study, ...contents) {
   show(page, el("h1", {}, study.title), contents);
 }
 
-function showConsent(study, knownId, renew = false) {
+function showConsent(study, knownId, isSomeoneElse = false) {
   const problem = deviceProblem(study.needs);
   const asksForId = study.needs_id && !knownId; // they may be coming back, even to a study that is full
   const refusal = problem ?? (asksForId ? null : study.refusal);
   if (refusal) return showPage(study, el("p", { class: "notice" }, refusal));
 
   const field = asksForId && el("input", { name: "id", required: true, autocomplete: "off", autocapitalize: "none", spellcheck: "false" });
+  const fresh = newTicket();
   function agree(event) {
     event.preventDefault();
     const id = field ? field.value.trim() : knownId;
-    const ticket = ticketFor(id, renew);
-    renew = false; // a second try must not take a second place
+    const ticket = (!isSomeoneElse && storedTicket(id)) || fresh;
+    storeTicket(id, ticket); // first, so that a second try after a lost answer takes no second place
     attempt(async () => location.replace((await ask("join", { ticket, worker_id: id, consents: true })).link));
   }
   const decline = () => showPage(study, el("p", {}, "You have not joined the study, and it has stored nothing about you. You can close this tab."));
@@ -97,18 +107,19 @@ function duration(seconds) {
 }
 
 async function start() {
-  show(page, el("div", { class: "choices" }, el("button", { onclick: () => attempt(start) }, "Try again")));
-  page.hidden = true;
+  show(page, el("p", { class: "muted" }, "One moment…"));
   try {
     const study = await ask("study");
     document.title = study.title;
     const id = idInAddress(study.id_parameters);
-    const earlier = await ask("resume", { ticket: ticketFor(id), worker_id: id });
+    const ticket = storedTicket(id);
+    const earlier = ticket && (await ask("resume", { ticket, worker_id: id }));
     if (!earlier) showConsent(study, id);
-    else if (id) showPage(study, "One moment…"), location.replace(earlier.link);
+    else if (id) location.replace(earlier.link);
     else showWelcomeBack(study, earlier);
-  } finally {
-    page.hidden = false;
+  } catch (error) {
+    show(page, el("button", { onclick: () => attempt(start) }, "Try again"));
+    throw error;
   }
 }
 
