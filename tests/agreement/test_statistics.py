@@ -120,8 +120,8 @@ def test_the_iccs_and_cronbach_equal_pingouin():
     wide = pd.DataFrame(noisy(5, 30).T)
     long = wide.melt(ignore_index=False).reset_index()
     expected = pingouin.intraclass_corr(long, "index", "variable", "value")["ICC"]
-    assert list(rf.icc(wide.T).values()) == pytest.approx(expected.tolist())
-    assert rf.cronbach_alpha(wide.T) == pytest.approx(pingouin.cronbach_alpha(wide)[0])
+    assert list(rf.icc(wide).values()) == pytest.approx(expected.tolist())
+    assert rf.cronbach_alpha(wide) == pytest.approx(pingouin.cronbach_alpha(wide)[0])
 
 
 def test_with_half_of_the_ratings_missing_the_iccs_stay_near_those_of_the_whole():

@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 
 import raterfuse as rf
+from raterfuse.agreement.chance import rotated
 from raterfuse.agreement.correlation import Concordance, Spearman
 from raterfuse.agreement.differential import Differential
+from raterfuse.agreement.draws import estimate
 from raterfuse.agreement.icc import Intraclass, spearman_brown
 from raterfuse.agreement.krippendorff import LEVELS, Interval
 from raterfuse.agreement.reliability import between_panels, raters_needed
-from raterfuse.agreement.resampling import shifted
 from raterfuse.agreement.statistic import join
-from raterfuse.agreement.summary import MAX_RATERS, STATISTICS, estimate
+from raterfuse.agreement.summary import MAX_RATERS, STATISTICS
 from raterfuse.simulation.raters import simulate, wander
 
 KINDS = [Concordance, Intraclass, *LEVELS.values()]
@@ -27,15 +28,15 @@ def as_clips(panels):
 
 @pytest.mark.parametrize("gaps", [0.0, 0.1])
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_shift_equals_the_statistic_of_traces_rolled_within_their_own_samples(kind, gaps):
+def test_a_rotation_equals_the_statistic_of_traces_rolled_after_their_opening(kind, gaps):
     rng = np.random.default_rng(0)
     values = np.where(rng.random((6, 30)) < gaps, np.nan, rng.integers(0, 20, (6, 30)))
-    rated, rolled = ~np.isnan(values), values.copy()
-    for row, shift in enumerate(np.random.default_rng(1).integers(0, rated.sum(axis=1))):
-        rolled[row, rated[row]] = np.roll(values[row, rated[row]], -shift)
-    np.testing.assert_allclose(
-        shifted(kind(values), 3, np.random.default_rng(1))[:, 0], kind(rolled).values()
-    )
+    opening = np.array([0, 3, 7, 0, 1, 5])
+    turning, rolled = ~np.isnan(values) & (np.arange(30) >= opening[:, None]), values.copy()
+    for row, shift in enumerate(np.random.default_rng(1).integers(0, turning.sum(axis=1))):
+        rolled[row, turning[row]] = np.roll(values[row, turning[row]], -shift)
+    found = rotated(kind(values), opening, 3, np.random.default_rng(1))
+    np.testing.assert_allclose(found[:, 0], kind(rolled).values())
 
 
 @pytest.mark.parametrize("kind", [Concordance, Intraclass, Interval, lambda values: Differential(values, 0)])

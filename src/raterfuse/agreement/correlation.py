@@ -24,7 +24,7 @@ def mean_spearman(values: Panel) -> float:
     """Spearman's (1904) rho between every two raters, on the samples that both rated.
 
     Args:
-        values: `Ratings`, or an array of (raters, samples) with NaN for not rated.
+        values: `Ratings`, an array of (raters, samples) with NaN for not rated, or a corpus to join.
 
     Returns:
         The mean over pairs, weighted by their shared samples. A pair with a flat rater counts as 0.
@@ -40,7 +40,7 @@ def mean_ccc(values: Panel) -> float:
     """Lin's (1989) concordance correlation between every two raters.
 
     Args:
-        values: `Ratings`, or an array of (raters, samples) with NaN for not rated.
+        values: `Ratings`, an array of (raters, samples) with NaN for not rated, or a corpus to join.
 
     Returns:
         The mean over pairs, weighted as in `mean_spearman`.

@@ -15,7 +15,7 @@ def signed_differential_agreement(values: Panel, margin: float = MARGIN, *, corr
     """How often raters move the same way at the same time (Booth and Narayanan 2020).
 
     Args:
-        values: `Ratings`, or an array of (raters, samples) with NaN for not rated.
+        values: `Ratings`, an array of (raters, samples) with NaN for not rated, or a corpus to join.
         margin: The largest change between two samples that counts as none, in the units of `values`.
         corrected: Whether to correct for chance, which gives Cohen's kappa on the signs of the changes.
 

@@ -18,7 +18,7 @@ def icc(values: Panel) -> dict[str, float]:
     and k is the harmonic mean of the raters per sample.
 
     Args:
-        values: `Ratings`, or an array of (raters, samples) with NaN for not rated.
+        values: `Ratings`, an array of (raters, samples) with NaN for not rated, or a corpus to join.
 
     Returns:
         ``icc_1_1``, ``icc_2_1`` and ``icc_3_1`` for one rater; ``icc_1_k`` to ``icc_3_k`` for their mean.
@@ -37,7 +37,7 @@ def cronbach_alpha(values: Panel) -> float:
     """Cronbach's (1951) alpha, with raters as items.
 
     Args:
-        values: `Ratings`, or an array of (raters, samples) with NaN for not rated.
+        values: `Ratings`, an array of (raters, samples) with NaN for not rated, or a corpus to join.
 
     Returns:
         ``k / (k - 1) (1 - sum of variances / variance of the sum)``, which is ICC(3,k), also with gaps.

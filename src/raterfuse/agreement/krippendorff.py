@@ -22,7 +22,7 @@ def krippendorff_alpha(values: Panel, level: Level = "interval") -> float:
     """Krippendorff's (2011) alpha. Memory is linear in the number of values at every level.
 
     Args:
-        values: `Ratings`, or an array of (raters, samples) with NaN for not rated.
+        values: `Ratings`, an array of (raters, samples) with NaN for not rated, or a corpus to join.
         level: The level of measurement: "nominal", "ordinal", "interval" or "ratio".
 
     Returns:

@@ -1,66 +1,36 @@
-"""Chance levels from circular shifts, and intervals from a block bootstrap.
-
-Samples of a slow trace are far from independent. Both methods keep runs of samples together.
-"""
+"""Intervals from a block bootstrap. Neighbouring samples are alike, so runs of them stay together."""
 
 import numpy as np
 
-from raterfuse.agreement.statistic import WHOLE, Statistic
+from raterfuse.agreement.statistic import Statistic
 from raterfuse.ratings import Array
 
-BLOCKS = 8  # few and long, so that a block outlasts the raters' memory even in a short clip
+BLOCKS = 8  # few and long, so that a block outlasts the raters' memory
 _BATCH = 2**17  # values that are worked on at once: what fits the processor's cache
 
 
-def shifted(statistic: Statistic, draws: int, rng: np.random.Generator) -> Array:
-    """The statistic, as (names, draws), with each rater's trace rotated by a random number of samples.
-
-    A trace turns within the samples that its rater has, so that gaps and overlaps stay as they are.
-    """
-    traces, rated = statistic.traces, statistic.rated
-    raters, samples = traces.shape
-    lengths = rated.sum(axis=1)
-    shifts = rng.integers(0, lengths, (draws, raters))
-    # Each row holds its trace twice and then zeros, which is where the gaps read from.
-    ring = np.zeros((raters, 3 * samples), dtype=traces.dtype)
-    if statistic.complete:
-        ring[:, :samples] = ring[:, samples : 2 * samples] = traces
-        windows = np.lib.stride_tricks.sliding_window_view(ring, samples, axis=1)
-    else:
-        ring[np.arange(3 * samples) < 2 * lengths[:, None]] = np.tile(traces, 2)[np.tile(rated, 2)]
-        places = np.where(rated, rated.cumsum(axis=1) - 1, 2 * samples) + 3 * samples * np.c_[:raters]
-
-    results = []
-    for batch in batches(draws, raters * max(raters, samples)):
-        turns = shifts[batch]
-        moved = (
-            windows[np.arange(raters), turns] if statistic.complete else ring.take(places + turns[..., None])
-        )
-        results.append(statistic.of(statistic.sums(moved, WHOLE)))
-    return np.concatenate(results, axis=1)
-
-
-def resampled(statistic: Statistic, draws: int, rng: np.random.Generator) -> Array:
-    """Errors of the statistic, as (names, draws), from resampling blocks of time. NaN if it is too short."""
-    raters, samples = statistic.traces.shape
+def resampled(statistic: Statistic, weights: Array) -> Array:
+    """Errors of the statistic, as (names, draws), from `block_weights`. NaN if the clip is too short."""
+    (raters, samples), (draws, count) = statistic.traces.shape, weights.shape
     if samples < BLOCKS:
         return np.full((len(statistic.names), draws), np.nan)
-    edges = np.arange(BLOCKS + 1) * samples // BLOCKS
+    edges = np.arange(count + 1) * samples // count
     spans = map(slice, edges[:-1], edges[1:])
     blocks = [statistic.sums(statistic.traces[:, span], span) for span in spans]
     sums = [np.array(part, dtype=np.float64) for part in zip(*blocks, strict=True)]
-    weights = _weights(BLOCKS, draws, rng)
     results = [
         statistic.of(tuple(np.tensordot(weights[batch], part, 1) for part in sums))
         for batch in batches(draws, raters * raters)
     ]
     whole = statistic.of(tuple(part.sum(axis=0) for part in sums))
-    return _widened(np.concatenate(results, axis=1) - whole[:, None], BLOCKS)
+    return _widened(np.concatenate(results, axis=1) - whole[:, None], count)
 
 
 def resampled_mean(values: Array, draws: int, rng: np.random.Generator) -> Array:
     """Errors of the mean of independent `values`, such as one for each clip."""
-    return _widened(_weights(len(values), draws, rng) @ values / len(values) - values.mean(), len(values))
+    return _widened(
+        block_weights(len(values), draws, rng) @ values / len(values) - values.mean(), len(values)
+    )
 
 
 def quantile(draws: Array, share: float) -> float:
@@ -87,7 +57,8 @@ def p_value(value: float, by_chance: Array) -> float:
     )
 
 
-def _weights(blocks: int, draws: int, rng: np.random.Generator) -> Array:
+def block_weights(blocks: int, draws: int, rng: np.random.Generator) -> Array:
+    """(draws, blocks): how often each resample holds each block."""
     return rng.multinomial(blocks, np.full(blocks, 1 / blocks), draws).astype(np.float64)
 
 

@@ -5,7 +5,7 @@ one batch, so that intervals and chance levels need no code of their own for eac
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from raterfuse.errors import InputError, require
-from raterfuse.ratings import Array, Ratings, as_numbers, row_names
+from raterfuse.ratings import Array, Corpus, Ratings, as_corpus, as_numbers, row_names
 
-Panel: TypeAlias = Ratings | ArrayLike
+Panel: TypeAlias = Ratings | Corpus | ArrayLike
 Sums: TypeAlias = tuple[Any, ...]
 
 WHOLE = slice(None)
@@ -33,10 +33,13 @@ class Statistic(ABC):
     def __init__(self, values: Array) -> None:
         self.rated = np.isfinite(values)
         self.complete = len(values) > 1 and bool(self.rated.all())
-        self.rows = np.arange(len(values))
+        self.rows, self.columns = np.arange(len(values)), np.arange(values.shape[1])  # those that are kept
         if not self.complete:
             shared = self.rated.sum(axis=0) > 1
-            self.rows = np.flatnonzero((self.rated & shared).any(axis=1))
+            self.rows, self.columns = (
+                np.flatnonzero((self.rated & shared).any(axis=1)),
+                np.flatnonzero(shared),
+            )
             if not shared.all() or len(self.rows) < len(values):
                 values = values[self.rows].compress(shared, axis=1)
                 self.rated = ~np.isnan(values)
@@ -95,7 +98,9 @@ class Statistic(ABC):
 
 
 def values_of(panel: Panel) -> Array:
-    """What a caller gave, as a (raters, samples) array."""
+    """What a caller gave, as a (raters, samples) array. The clips of a corpus are put end to end."""
+    if isinstance(panel, Mapping):
+        return join([(clip.raters, clip.values) for clip in as_corpus(panel).values()])[1]
     if isinstance(panel, Ratings):
         return panel.values
     row_names(panel)  # refuses a data frame that is the wrong way round

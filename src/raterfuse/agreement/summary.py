@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import TypeAlias
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from raterfuse.agreement import chance
 from raterfuse.agreement.correlation import Concordance, Spearman
 from raterfuse.agreement.differential import MARGIN, Differential
+from raterfuse.agreement.draws import DRAWS, Draws, Estimate, Kind, draw, mean_of
+from raterfuse.agreement.draws import estimate as estimate
 from raterfuse.agreement.icc import STEPPED_UP, Intraclass, spearman_brown
 from raterfuse.agreement.krippendorff import LEVELS
-from raterfuse.agreement.resampling import BLOCKS, p_value, quantile, resampled, resampled_mean, shifted
+from raterfuse.agreement.plots import plot_estimates
+from raterfuse.agreement.resampling import BLOCKS, block_weights
 from raterfuse.agreement.statistic import Statistic
 from raterfuse.errors import require
+from raterfuse.messages import plural
+from raterfuse.notebook import Shown
 from raterfuse.ratings import Array, Corpus, Ratings, as_corpus
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
 
 STATISTICS = {
     "spearman": "Spearman's rho",
@@ -31,35 +42,14 @@ STATISTICS = {
     "sda": "Signed differential agreement",
     "sda_kappa": "Signed differential agreement, kappa",
 }
-DRAWS, MAX_DRAWS = 199, 10_000
-SIGNIFICANCE = 0.05
-MAX_RATERS = 1000  # on one clip: time and memory grow with the number of pairs
+MAX_DRAWS = 10_000
+MAX_RATERS = 1000  # on one clip: memory grows with the number of pairs
 
 Progress: TypeAlias = Callable[[float], object]  # is told each share of the work as it is done
 
 _OF_THE_MEAN = STEPPED_UP | {"cronbach": "icc_3_1"}
-_FEWEST_SHIFTS = 19
-
-
-@dataclass(frozen=True, kw_only=True)
-class Estimate:
-    """A statistic with its 95% interval, and what unrelated raters with the same traces would reach."""
-
-    value: float = np.nan
-    lower: float = np.nan
-    upper: float = np.nan
-    chance: float = np.nan  # the median over circular shifts
-    chance_95: float = np.nan  # 5% of the shifts exceed this
-    p: float = np.nan
-
-    @property
-    def beyond_chance(self) -> bool:
-        return self.p <= SIGNIFICANCE
-
-    def of_the_mean(self, raters: float) -> Estimate:
-        """From the reliability of one rater to that of the mean of several."""
-        parts = ("value", "lower", "upper", "chance", "chance_95")
-        return replace(self, **{part: float(spearman_brown(getattr(self, part), raters)) for part in parts})
+_COUNTED = ("alpha_nominal", *Differential.names)  # these count matches, and the rest are correlations
+_FEWEST_ROTATIONS = 19
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,19 +61,31 @@ class ClipAgreement:
     reliability_without: Mapping[str, float]  # ICC(3,k), likewise
 
 
-@dataclass(frozen=True, kw_only=True)
-class Agreement:
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Agreement(Shown):
     overall: Mapping[str, Estimate]  # of each of `STATISTICS`: the mean over clips
     clips: Mapping[str, ClipAgreement]
     raters: float  # the k of the overall ICCs
     over_clips: bool  # whether intervals come from resampling clips, and not blocks within each
+    between_clips: float  # Spearman's rho between traces of different clips; 0 for fewer than three clips
 
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each statistic: its value, interval, chance level and p."""
+        import pandas as pd
 
-@dataclass(frozen=True)
-class _Draws:
-    value: float
-    errors: Array
-    by_chance: Array
+        return pd.DataFrame(list(self._rows()))
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw each statistic with its interval, against what chance reaches."""
+        return plot_estimates({STATISTICS[name]: found for name, found in self.overall.items()}, ax)
+
+    def _headline(self) -> str:
+        return (
+            f"Agreement on {plural(len(self.clips), 'clip')}. Spearman's rho is {self.overall['spearman']}."
+        )
+
+    def _rows(self) -> Iterable[Mapping[str, object]]:
+        return ({"statistic": name, **asdict(found)} for name, found in self.overall.items())
 
 
 def measure_agreement(
@@ -92,6 +94,7 @@ def measure_agreement(
     draws: int = DRAWS,
     seed: int = 0,
     progress: Progress | None = None,
+    only: Collection[str] = STATISTICS,
 ) -> Agreement:
     """Every agreement statistic, computed within each clip and averaged over the clips.
 
@@ -100,6 +103,7 @@ def measure_agreement(
         draws: The number of random draws behind each chance level and interval.
         seed: The seed of those draws.
         progress: Called with each share of the work as it is done.
+        only: The statistics that are wanted. To save time, others may be left as NaN.
 
     Returns:
         An `Agreement`, whose `overall` maps each statistic's name to an `Estimate`.
@@ -118,42 +122,67 @@ def measure_agreement(
             "Check that raters are rows and samples are columns.",
         )
     rng = np.random.default_rng(seed)
+    shapes = {name: chance.Shapes.of(clip.values) for name, clip in corpus.items()}
+    courses = chance.common_course(list(shapes.values()), [clip.rate_hz for clip in corpus.values()])
     shared = sum(bool((clip.rated.sum(axis=0) > 1).any()) for clip in corpus.values())
     over_clips = shared >= BLOCKS
-    # The mean over many clips needs only a few shifts of each, because they combine freely.
-    shifts = max(_FEWEST_SHIFTS, -(-draws // max(shared, 1)))
-    margin, signed = MARGIN * span_of(corpus), any((clip.values < 0).any() for clip in corpus.values())
+    # The mean over many clips needs only a few rotations of each, because they combine freely.
+    rotations = max(_FEWEST_ROTATIONS, -(-draws // max(shared, 1)))
+    kinds = _kinds(corpus, only)
 
-    clips, drawn = {}, []
-    for name in corpus:
-        statistics = list(_statistics(corpus[name], margin, signed))
-        own: dict[str, _Draws] = {}
-        for statistic in statistics:
-            in_full = isinstance(statistic, Spearman)
-            resamples = draws if in_full or not over_clips else 0
-            own |= _draw(statistic, draws if in_full else shifts, resamples, rng)
+    clips, drawn, drifting = {}, list[dict[str, Draws]](), list[Array]()
+    for (name, clip), course in zip(corpus.items(), courses, strict=True):
+        opening = chance.openings(clip.values)
+        weights = block_weights(BLOCKS, draws, rng)
+        statistics, own = {}, dict[str, Draws]()
+        for kind in kinds:
+            statistics[kind] = kind(clip.values)
+            in_full = kind is Spearman  # it has an interval and a chance level for each clip
+            own |= draw(
+                statistics[kind],
+                kind,
+                clip.values,
+                opening,
+                rotations=draws if in_full else rotations,
+                weights=weights if in_full or not over_clips else None,
+                rng=rng,
+            )
             if progress:
-                progress(1 / (len(statistics) * len(corpus)))
-        clips[name] = _clip(corpus[name], statistics, own)
+                progress(1 / (len(kinds) * len(corpus)))
+        rho = Estimate()
+        if "spearman" in own:
+            drifting.append(course + chance.with_random_signs(shapes[name], draws, rng))
+            rho = own["spearman"].at_least(drifting[-1]).estimate()
+        clips[name] = _clip(clip, statistics, own, rho, shapes[name].stretches)
         drawn.append(own)
 
+    found = ((name, [own[name] for own in drawn if name in own]) for name in STATISTICS)
+    means = {name: mean_of(each, over_clips, draws, rng) for name, each in found if each}
+    if plain := means.get("spearman"):
+        # Drift is measured on rho, and raises the chance level of every statistic alike.
+        raised = plain.at_least(np.mean(drifting, axis=0))
+        means = {name: each.raised_like(plain, raised) for name, each in means.items()} | {"spearman": raised}
     sizes = [clip.raters for clip in clips.values() if not np.isnan(clip.raters)]
     raters = len(sizes) / sum(1 / size for size in sizes) if sizes else np.nan
-    overall = {
-        name: _overall([own[name] for own in drawn if name in own], over_clips, draws, rng)
-        for name in STATISTICS
+    overall = {name: means[name].estimate() if name in means else Estimate() for name in STATISTICS}
+    stretches = len(shapes) ** 2 / sum(1 / clip.stretches for clip in shapes.values())
+    overall |= {
+        name: overall[name].for_slow_traces(stretches, raters) for name in overall if name not in _COUNTED
     }
     overall |= {name: overall[one].of_the_mean(raters) for name, one in _OF_THE_MEAN.items()}
-    return Agreement(overall=overall, clips=clips, raters=raters, over_clips=over_clips)
-
-
-def estimate(statistic: Statistic, rng: np.random.Generator) -> Estimate:
-    """The first of the statistic's values, for one panel."""
-    return _estimate(_draw(statistic, DRAWS, DRAWS, rng).get(statistic.names[0]))
+    return Agreement(
+        overall=overall,
+        clips=clips,
+        raters=raters,
+        over_clips=over_clips,
+        between_clips=float(courses.mean()),
+    )
 
 
 def check_draws(draws: int) -> None:
-    require(_FEWEST_SHIFTS <= draws <= MAX_DRAWS, f"draws is {draws}; give {_FEWEST_SHIFTS} to {MAX_DRAWS}.")
+    require(
+        _FEWEST_ROTATIONS <= draws <= MAX_DRAWS, f"draws is {draws}; give {_FEWEST_ROTATIONS} to {MAX_DRAWS}."
+    )
 
 
 def span_of(corpus: Corpus) -> float:
@@ -165,23 +194,24 @@ def span_of(corpus: Corpus) -> float:
     return float(np.nan_to_num(np.fmax.reduce(ends, None) - np.fmin.reduce(ends, None)))
 
 
-def _statistics(clip: Ratings, margin: float, signed: bool) -> Iterator[Statistic]:
-    yield from (kind(clip.values) for kind in (Spearman, Intraclass, Concordance))
-    yield from (kind(clip.values) for level, kind in LEVELS.items() if not (signed and level == "ratio"))
-    yield Differential(clip.values, margin)
+def _kinds(corpus: Corpus, only: Collection[str]) -> list[Kind]:
+    """Rho and the ICCs, which the rest depends on, and the others that are wanted and defined."""
+    signed = any((clip.values < 0).any() for clip in corpus.values())
+    others = [Concordance, *(kind for level, kind in LEVELS.items() if not (signed and level == "ratio"))]
+    kinds: list[Kind] = [Spearman, Intraclass, *(kind for kind in others if kind.names[0] in only)]
+    if any(name in only for name in Differential.names):
+        kinds.append(partial(Differential, margin=MARGIN * span_of(corpus)))
+    return kinds
 
 
-def _draw(statistic: Statistic, shifts: int, resamples: int, rng: np.random.Generator) -> dict[str, _Draws]:
-    values = statistic.values()
-    if not np.isfinite(values).any():
-        return {}
-    errors = resampled(statistic, resamples, rng) if resamples else np.empty((len(values), 0))
-    parts = zip(statistic.names, values.tolist(), errors, shifted(statistic, shifts, rng), strict=True)
-    return {name: _Draws(value, *rest) for name, value, *rest in parts if np.isfinite(value)}
-
-
-def _clip(clip: Ratings, statistics: list[Statistic], drawn: Mapping[str, _Draws]) -> ClipAgreement:
-    spearman, intraclass = statistics[:2]
+def _clip(
+    clip: Ratings,
+    statistics: Mapping[Kind, Statistic],
+    drawn: Mapping[str, Draws],
+    rho: Estimate,
+    stretches: float,
+) -> ClipAgreement:
+    spearman, intraclass = statistics[Spearman], statistics[Intraclass]
     assert isinstance(spearman, Spearman) and isinstance(intraclass, Intraclass)
     raters, names = intraclass.raters_per_sample(), [clip.raters[row] for row in spearman.rows]
     values = {name: drawn[name].value if name in drawn else np.nan for name in STATISTICS}
@@ -190,38 +220,7 @@ def _clip(clip: Ratings, statistics: list[Statistic], drawn: Mapping[str, _Draws
     return ClipAgreement(
         raters=raters,
         values=values,
-        spearman=_estimate(drawn.get("spearman")),
+        spearman=rho.for_slow_traces(stretches, raters),
         spearman_without=dict(zip(names, spearman.without_each(), strict=True)) if can_spare else {},
         reliability_without=dict(zip(names, intraclass.without_each(), strict=True)) if can_spare else {},
-    )
-
-
-def _overall(clips: list[_Draws], over_clips: bool, draws: int, rng: np.random.Generator) -> Estimate:
-    if len(clips) < 2:
-        return _estimate(clips[0] if clips else None)
-    values = np.array([clip.value for clip in clips])
-    if over_clips:
-        errors = resampled_mean(values, draws, rng)
-    else:
-        errors = np.mean([clip.errors for clip in clips], axis=0)
-    shifts = np.array([clip.by_chance for clip in clips])
-    by_chance = rng.permuted(shifts[:, np.arange(draws) % shifts.shape[1]], axis=1).mean(axis=0)
-    # The centre of n shifts is itself uncertain, and their spread about it is too small.
-    centre, count = by_chance.mean(), shifts.shape[1]
-    by_chance = centre + (by_chance - centre) * np.sqrt((count + 1) / (count - 1))
-    return _estimate(_Draws(float(values.mean()), errors, by_chance))
-
-
-def _estimate(drawn: _Draws | None) -> Estimate:
-    if drawn is None:
-        return Estimate()
-    # Symmetric, because agreement in a short clip runs low, and percentiles would lean the same way.
-    reach = quantile(np.abs(drawn.errors), 1 - SIGNIFICANCE)
-    return Estimate(
-        value=drawn.value,
-        lower=max(drawn.value - reach, min(drawn.value, -1.0)),
-        upper=min(drawn.value + reach, 1.0),
-        chance=quantile(drawn.by_chance, 0.5),
-        chance_95=quantile(drawn.by_chance, 1 - SIGNIFICANCE),
-        p=p_value(drawn.value, drawn.by_chance),
     )

@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from raterfuse.agreement.chance import openings
+from raterfuse.agreement.draws import SIGNIFICANCE
 from raterfuse.agreement.pairwise import SELECTIVE_THRESHOLD
-from raterfuse.agreement.summary import SIGNIFICANCE, Agreement
-from raterfuse.checking.traces import Comparer
-from raterfuse.ratings import Array, Corpus
+from raterfuse.agreement.summary import Agreement
+from raterfuse.checking.aligned import AlignedPanel
+from raterfuse.checking.flags import FLAGS, Stretch, flat_raters, idle_raters, idle_shares, idle_stretches
+from raterfuse.checking.traces import centred, is_flat, mean_of_others
+from raterfuse.fusion.consensus import ConsensusFit
+from raterfuse.ratings import Array, Corpus, Ratings
 
 if TYPE_CHECKING:
     import pandas as pd
-
-IDLE_SHARE = 1 / 3
-FLAGS = {
-    "inverted": "moves against the others, as if the scale were the other way round",
-    "flat": "never moves within a clip",
-    "idle": "holds still while the others move, for a third of the time and twice as much as most raters",
-    "weak": f"follows the others no better than chance, with r below {SELECTIVE_THRESHOLD}",
-}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -32,100 +29,125 @@ class Cards:
     idle: pd.DataFrame  # a row a stretch
 
 
+class _Moments(NamedTuple):
+    """Sums over time, for each rater, of their aligned trace and the mean of the others."""
+
+    own: Array  # of squares
+    others: Array
+    products: Array  # (raters, 1 + draws): as they are, then under random rotations
+
+    def correlations(self) -> Array:
+        """0 for a flat rater, and NaN where there is nobody to compare with."""
+        norm = np.sqrt(
+            np.where(self.own > 0, self.own, np.inf) * np.where(self.others > 0, self.others, np.nan)
+        )
+        return (self.products / norm[:, None]).clip(-1, 1)
+
+
 def make_cards(
     corpus: Corpus,
-    comparer: Comparer,
-    agreement: Agreement,
+    fit: ConsensusFit,
+    panels: Sequence[tuple[AlignedPanel, Agreement]],
     *,
     idle_s: float,
     draws: int,
     rng: np.random.Generator,
 ) -> Cards:
+    """Each rater is measured within their panel. Weight and inversion are those of `fit`, the fit to all."""
     import pandas as pd
 
-    place = {name: row for row, name in enumerate(comparer.raters)}
-    own, others, products = np.zeros(len(place)), np.zeros(len(place)), np.zeros((len(place), draws + 1))
-    traces, stretches = [], []
-    for name, clip in corpus.items():
-        compared, measured = comparer.compare(clip), agreement.clips[name]
-        moments = compared.moments(draws, rng)
-        for total, part in zip((own, others, products), moments, strict=True):
-            total[[place[rater] for rater in clip.raters]] += part
-        idle = np.zeros(len(clip.raters))
-        for row, start_s, end_s in compared.idle(idle_s):
-            stretches.append((clip.raters[row], name, start_s, end_s))
-            idle[row] += end_s - start_s
-        rated_s, r = clip.rated.sum(axis=1) / clip.rate_hz, _correlation(*moments)[:, 0]
-        traces += [
-            {
-                "rater": rater,
-                "clip": name,
-                "rated_s": rated_s[row],
-                "share_rated": rated_s[row] / clip.duration_s,
-                "r": r[row],
-                "flat": compared.flat[row],
-                "idle_s": idle[row],
-                "spearman_change": measured.spearman_without.get(rater, np.nan) - measured.values["spearman"],
-                "reliability_change": measured.reliability_without.get(rater, np.nan)
-                - measured.values["icc_3_k"],
-            }
-            for row, rater in enumerate(clip.raters)
-        ]
-    by_trace = pd.DataFrame(traces)
-    idle_table = pd.DataFrame(stretches, columns=["rater", "clip", "start_s", "end_s"])
-    r = _correlation(own, others, products)
-    fitted = {
-        field: [getattr(rater, field) for rater in comparer.raters.values()]
-        for field in ("lag_s", "gain", "bias", "noise", "weight", "inverted")
-    }
-    followed = {"r": r[:, 0], "r_chance_95": np.quantile(r[:, 1:], 1 - SIGNIFICANCE, axis=1)}
-    raters = pd.DataFrame(followed | fitted, index=pd.Index(place, name="rater"))
-    raters = _flagged(_totals(by_trace, idle_table).join(raters))
-    return Cards(raters=raters.reset_index(), traces=by_trace, idle=idle_table)
+    inverted = {name for name, rater in fit.raters.items() if rater.inverted}
+    stretches = list(idle_stretches(corpus, inverted, idle_s))
+    idle = pd.DataFrame(stretches, columns=list(Stretch._fields)).astype({"start_s": float, "end_s": float})
+    lengths = (idle["end_s"] - idle["start_s"]).groupby([idle["rater"], idle["clip"]])
 
+    measured = [_measure(panel, agreement, draws, rng) for panel, agreement in panels]
+    followed, traces = (pd.concat(tables) for tables in zip(*measured, strict=True))
+    idle_by_trace = lengths.sum().reindex(pd.MultiIndex.from_frame(traces[["rater", "clip"]]), fill_value=0.0)
+    traces.insert(traces.columns.get_loc("flat") + 1, "idle_s", idle_by_trace.to_numpy())
 
-def _correlation(own: Array, others: Array, products: Array) -> Array:
-    """0 for a flat rater, and NaN where there is nobody to compare with."""
-    norm = np.sqrt(np.where(own > 0, own, np.inf) * np.where(others > 0, others, np.nan))
-    return (products / norm[:, None]).clip(-1, 1)
-
-
-def _totals(traces: pd.DataFrame, idle: pd.DataFrame) -> pd.DataFrame:
-    traces = traces.assign(rated=traces["rated_s"] > 0).replace([np.inf, -np.inf], np.nan)
-    totals = traces.groupby("rater", sort=False).agg(
+    finite = traces.assign(rated=traces["rated_s"] > 0).replace([np.inf, -np.inf], np.nan)
+    raters = finite.groupby("rater", sort=False).agg(
         clips=("rated", "sum"),
         flat_clips=("flat", "sum"),
         rated_s=("rated_s", "sum"),
         share_rated=("share_rated", "mean"),
-        idle_share=("idle_s", "sum"),
         spearman_change=("spearman_change", "mean"),
         reliability_change=("reliability_change", "mean"),
     )
-    lengths = (idle["end_s"] - idle["start_s"]).astype(float).groupby(idle["rater"])
-    return totals.assign(
-        idle_share=totals["idle_share"] / totals["rated_s"],
-        idle_stretches=lengths.size().reindex(totals.index, fill_value=0),
-        longest_idle_s=lengths.max().reindex(totals.index, fill_value=0.0),
+    names = raters.index
+    raters = raters.assign(
+        idle_share=pd.Series(idle_shares(corpus, stretches), dtype=float),
+        idle_stretches=lengths.size().groupby(level=0).sum().reindex(names, fill_value=0),
+        longest_idle_s=lengths.max().groupby(level=0).max().reindex(names, fill_value=0.0),
+    ).join(followed)
+    raters = raters.assign(
+        weight=[fit.raters[name].weight for name in names],
+        inverted=names.isin(inverted),
+        flat=names.isin(flat_raters(corpus)),
+        idle=names.isin(idle_raters(corpus, stretches=stretches)),
     )
+    return Cards(raters=_flagged(raters).reset_index(), traces=traces.reset_index(drop=True), idle=idle)
+
+
+def _measure(
+    panel: AlignedPanel, agreement: Agreement, draws: int, rng: np.random.Generator
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """How each rater follows the others, over all clips and in each. An inverted rater's r is negative."""
+    import pandas as pd
+
+    fitted = panel.fit.raters
+    place = {name: row for row, name in enumerate(fitted)}
+    signs = np.array([-1.0 if rater.inverted else 1.0 for rater in fitted.values()])
+    totals = _Moments(np.zeros(len(place)), np.zeros(len(place)), np.zeros((len(place), draws + 1)))
+    traces: list[dict[str, Any]] = []
+    for name, clip in panel.corpus.items():
+        moments, rows = _moments(clip.values, draws, rng), [place[rater] for rater in clip.raters]
+        for total, part in zip(totals, moments, strict=True):
+            total[rows] += part
+        traces += _trace_rows(name, panel.given[name], signs[rows] * moments.correlations()[:, 0], agreement)
+    r = totals.correlations()
+    columns = {"r": signs * r[:, 0], "r_chance_95": np.quantile(r[:, 1:], 1 - SIGNIFICANCE, axis=1)}
+    for field in ("lag_s", "gain", "bias", "noise"):
+        columns[field] = np.array([getattr(rater, field) for rater in fitted.values()])
+    return pd.DataFrame(columns, index=list(fitted)), pd.DataFrame(traces)
+
+
+def _moments(aligned: Array, draws: int, rng: np.random.Generator) -> _Moments:
+    moves, samples = centred(aligned), aligned.shape[1]
+    others = mean_of_others(moves)
+    flat = np.isnan(moves).all(axis=1, keepdims=True)
+    both = ~np.isnan(others) & (flat | ~np.isnan(moves))
+    own, others = (np.nan_to_num(centred(np.where(both, part, np.nan))) for part in (moves, others))
+    # As in the agreement statistics, a rater's opening stays in place while the rest is rotated.
+    opening = np.where(np.arange(samples) < openings(aligned)[:, None], own, 0.0)
+    circular = np.fft.irfft(np.fft.rfft(own - opening) * np.fft.rfft(others).conj(), samples)
+    products = circular[:, [0, *rng.integers(0, samples, draws)]] + np.vecdot(opening, others)[:, None]
+    return _Moments(np.vecdot(own, own), np.vecdot(others, others), products)
+
+
+def _trace_rows(name: str, clip: Ratings, r: Array, agreement: Agreement) -> Iterator[dict[str, Any]]:
+    found, rated_s, flat = agreement.clips[name], clip.rated.sum(axis=1) / clip.rate_hz, is_flat(clip)
+    for row, rater in enumerate(clip.raters):
+        yield {
+            "rater": rater,
+            "clip": name,
+            "rated_s": rated_s[row],
+            "share_rated": rated_s[row] / clip.duration_s,
+            "r": r[row] if rated_s[row] else np.nan,
+            "flat": flat[row],
+            "spearman_change": found.spearman_without.get(rater, np.nan) - found.values["spearman"],
+            "reliability_change": found.reliability_without.get(rater, np.nan) - found.values["icc_3_k"],
+        }
 
 
 def _flagged(raters: pd.DataFrame) -> pd.DataFrame:
-    flat = (raters["clips"] > 0) & (raters["flat_clips"] == raters["clips"])
-    r, chance = raters["r"], raters["r_chance_95"]
-    # Either bar will do beside the fit's own evidence, but a trace that follows nothing may be turned too.
-    either, both = chance.clip(upper=SELECTIVE_THRESHOLD), chance.clip(lower=SELECTIVE_THRESHOLD)
-    inverted = r < -either.where(raters["inverted"], both).abs()
-    flags: Mapping[str, pd.Series] = {
-        "inverted": inverted,
-        "flat": flat,
-        "idle": ~flat & (raters["idle_share"] >= max(IDLE_SHARE, 2 * raters["idle_share"].median())),
-        "weak": ~flat & ~inverted & (r <= either),
-    }
-    raters = raters.assign(**flags)
+    raters.loc[raters["clips"] == 0, ["r", "r_chance_95"]] = np.nan
+    follows_nobody = raters["r"] <= raters["r_chance_95"].clip(upper=SELECTIVE_THRESHOLD)
+    raters["weak"] = follows_nobody & ~raters["flat"] & ~raters["inverted"]
     # A trace that follows nothing has no timing, and one with nobody beside it has no fit at all.
-    raters.loc[flat | raters["weak"], "lag_s"] = np.nan
+    raters.loc[raters["flat"] | raters["weak"], "lag_s"] = np.nan
     raters.loc[raters["r"].isna(), ["lag_s", "gain", "noise"]] = np.nan
-    raters.insert(
-        0, "flags", [", ".join(np.compress(row, list(flags))) for row in zip(*flags.values(), strict=True)]
-    )
+    held = raters[list(FLAGS)].to_numpy()
+    raters.insert(0, "flags", [", ".join(np.compress(row, list(FLAGS))) for row in held])
     return raters

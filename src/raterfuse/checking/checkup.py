@@ -1,35 +1,46 @@
-"""What `raterfuse check` finds: agreement, rater cards, clips to rate again and the reliability curve."""
+"""What `raterfuse check` finds: agreement, camps, rater cards, and what to rate next."""
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from raterfuse.agreement.reliability import between_panels, raters_needed
+from raterfuse.agreement.draws import DRAWS
 from raterfuse.agreement.statistic import join
-from raterfuse.agreement.summary import DRAWS, Agreement, Progress, check_draws, measure_agreement
+from raterfuse.agreement.summary import Agreement, Progress, check_draws, measure_agreement
+from raterfuse.checking import advice
+from raterfuse.checking.advice import Verdict
+from raterfuse.checking.aligned import AlignedPanel, aligned_panels
+from raterfuse.checking.assignment import Forecast
+from raterfuse.checking.camps import Camps, find_camps
 from raterfuse.checking.cards import Cards, make_cards
-from raterfuse.checking.traces import Comparer
+from raterfuse.checking.findings import findings
+from raterfuse.checking.flags import IDLE_S
 from raterfuse.errors import require
-from raterfuse.fusion.consensus import Consensus
+from raterfuse.fusion.consensus import Consensus, ConsensusFit
+from raterfuse.notebook import Shown
+from raterfuse.plotting import plot_by_rater
 from raterfuse.ratings import Corpus, Ratings, as_corpus
 from raterfuse.settings import Settings, configure
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
 JOINED = "all clips joined"
-_SHORTEST_CURVE, _LONGEST_CURVE = 10, 50  # raters
+_SHARE_OF_GIVEN = 0.7  # of the time, for the progress bar; the rest goes to the aligned ratings
 
 
 @dataclass(frozen=True, kw_only=True)
 class Check(Settings):
     target: float = 0.8  # the reliability that a clip's mean should have
-    idle_s: float = 10.0  # the shortest hold that can count as idle
+    idle_s: float = IDLE_S  # the shortest hold that can count as idle
     clips: Literal["apart", "joined"] = "apart"  # joined, the statistics also reward each clip's level
-    draws: int = DRAWS  # circular shifts, and bootstrap resamples
+    draws: int = DRAWS  # for each chance level and interval
     seed: int = 0
 
     def validate(self) -> None:
@@ -39,61 +50,116 @@ class Check(Settings):
         check_draws(self.draws)
 
     def run(
-        self, corpus: Corpus, method: Consensus | None = None, progress: Progress | None = None
+        self, corpus: Corpus, method: Consensus | None = None, progress: Progress = lambda share: None
     ) -> Checkup:
         require(
             any((clip.rated.sum(axis=0) > 1).any() for clip in corpus.values()),
             "No moment of any clip has two raters, so there is no agreement to check. "
             "Give the raters' files together, as one folder or one table.",
         )
-        by_clip = measure_agreement(corpus, draws=self.draws, seed=self.seed, progress=progress)
-        measured, agreement = corpus, by_clip
+        measure = partial(measure_agreement, draws=self.draws, seed=self.seed)
+        rng, method = np.random.default_rng(self.seed), method or Consensus()
+        given = measure(corpus, progress=lambda share: progress(_SHARE_OF_GIVEN * share))
+        fit, camps = method.fit(corpus), find_camps(corpus)
+        panels = aligned_panels(corpus, fit, camps, method)
+        rest = (1 - _SHARE_OF_GIVEN) / len(panels)
+        aligned = [measure(p.corpus, only=(), progress=lambda share: progress(rest * share)) for p in panels]
+
+        measured = list(zip(panels, aligned, strict=True))
+        cards = make_cards(corpus, fit, measured, idle_s=self.idle_s, draws=self.draws, rng=rng)
+        raters, forecast = cards.raters, Forecast.of(corpus, camps)
+        numbers = raters["rater"].map(camps.numbers() or dict.fromkeys(raters["rater"], 1))
+        raters.insert(2, "camp", numbers.astype("Int64"))
+        raters["adds_nothing"] = raters["rater"].isin(forecast.adds_nothing)
+
+        weak = set(raters["rater"][raters["weak"]])
+        verdicts = [
+            self._verdict(panel.corpus, panel.without(weak) if weak else None, found)
+            for panel, found in measured
+        ]
+        clips = advice.clips_table(corpus, given, verdicts, self.target)
         if self.clips == "joined":
-            # The rate only labels the samples here, and no statistic uses it.
-            names, values = join([(clip.raters, clip.values) for clip in corpus.values()])
-            scales = {clip.scale for clip in corpus.values()}
-            scale = scales.pop() if len(scales) == 1 else None
-            measured = {JOINED: Ratings(values, raters=names, rate_hz=1.0, scale=scale)}
-            agreement = measure_agreement(measured, draws=self.draws, seed=self.seed)
-        rng = np.random.default_rng(self.seed)
-        fit = (method or Consensus()).fit(corpus)
-        comparer = Comparer(corpus, fit.raters)
+            given = measure(_joined(corpus))
+            verdicts = [
+                self._verdict(_joined(p.corpus), _joined(p.without(weak)) if weak else None) for p in panels
+            ]
+        worst = min(verdicts, key=lambda verdict: verdict.counted.overall["icc_3_k"].value)
+        useful = raters["rater"][~raters["adds_nothing"] & ~raters["flat"]]
         return Checkup(
             settings=self,
             corpus=corpus,
-            comparer=comparer,
-            anchor=fit.anchor,
-            agreement=agreement,
-            cards=make_cards(corpus, comparer, by_clip, idle_s=self.idle_s, draws=self.draws, rng=rng),
-            clips=_clips(corpus, by_clip, self.target),
-            reliability=_reliability(measured, agreement, self.target, rng),
+            fit=fit,
+            camps=camps,
+            panels=panels,
+            verdicts=verdicts,
+            least_reliable=worst,
+            agreement=given,
+            cards=cards,
+            clips=clips,
+            next_ratings=advice.next_table(forecast, clips, list(useful)),
+            reliability=advice.reliability_table(worst, self.target, rng),
+        )
+
+    def _verdict(self, everyone: Corpus, counted: Corpus | None, found: Agreement | None = None) -> Verdict:
+        """`counted` is None if everyone counts. `found` is the agreement of `everyone`, if it is known."""
+        measure = partial(measure_agreement, draws=self.draws, seed=self.seed, only=())
+        found = found or measure(everyone)
+        return Verdict(
+            everyone=found, counted=measure(counted) if counted else found, corpus=counted or everyone
         )
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Checkup:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Checkup(Shown):
     settings: Check
     corpus: Corpus
-    comparer: Comparer
-    anchor: str  # what fixed the part of the lag that all raters share
-    agreement: Agreement
+    fit: ConsensusFit  # what `fuse` would fit
+    camps: Camps
+    panels: list[AlignedPanel]  # one, or one for each camp
+    verdicts: list[Verdict]  # of each of `panels`
+    least_reliable: Verdict  # which `reliability` describes
+    agreement: Agreement  # of the ratings as given
     cards: Cards
     clips: pd.DataFrame  # those that most need rating again come first
+    next_ratings: pd.DataFrame
     reliability: pd.DataFrame
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        import pandas as pd
-
-        overall = [{"statistic": name, **asdict(found)} for name, found in self.agreement.overall.items()]
+        """The CSV files of `raterfuse check`, by name."""
         return {
-            "agreement": pd.DataFrame(overall),
+            "agreement": self.agreement.to_frame(),
             "raters": self.cards.raters,
             "clips": self.clips,
+            "next": self.next_ratings,
             "reliability": self.reliability,
             "traces": self.cards.traces,
             "idle": self.cards.idle,
         }
+
+    def to_frame(self) -> pd.DataFrame:
+        """The raters' cards, a row a rater."""
+        return self.cards.raters.copy()
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw each rater's correlation with the others, and the level that chance reaches."""
+        raters = self.cards.raters.sort_values(["camp", "r"], ascending=[True, False])
+        axes = plot_by_rater(list(raters["rater"]), raters["r"], "r with the others (| marks chance)", ax=ax)
+        axes.plot(raters["r_chance_95"], range(len(raters)), "k|")
+        for row, card in enumerate(raters.itertuples()):
+            words = [
+                *filter(None, [card.flags]),
+                *([f"camp {card.camp}"] if card.rater in self.camps.numbers() else []),
+            ]
+            axes.text(1.01, row, ", ".join(words), transform=axes.get_yaxis_transform(), va="center")
+        return axes
+
+    def _headline(self) -> str:
+        return "\n".join(finding.text for finding in findings(self, python=True))
+
+    def _rows(self) -> Iterable[Mapping[str, object]]:
+        shown = self.cards.raters.sort_values("r")[["rater", "flags", "camp", "r", "lag_s", "gain", "weight"]]
+        return (card._asdict() for card in shown.itertuples(index=False))
 
 
 def check(corpus: Corpus | Ratings, **settings: Any) -> Checkup:
@@ -101,69 +167,23 @@ def check(corpus: Corpus | Ratings, **settings: Any) -> Checkup:
 
     Args:
         corpus: A mapping of clip names to `Ratings`, or one clip.
-        **settings: The fields of `Check`, such as ``target=0.9``.
+        **settings: The fields of `Check`, such as ``target=0.9``, and `anchor` as for `Consensus`.
 
     Returns:
-        A `Checkup`, whose `tables` are the command's CSV files as data frames.
+        A `Checkup`. It prints its findings, and its `tables` are the command's CSV files as data frames.
 
     Example:
-        >>> check(Ratings([[1, 2, 4], [1, 3, 4]], rate_hz=1.0)).tables["raters"]["rater"].tolist()
+        >>> check(Ratings([[1, 2, 4], [1, 3, 4]], rate_hz=1.0)).to_frame()["rater"].tolist()
         ['rater1', 'rater2']
     """
-    return configure(Check, settings).run(as_corpus(corpus))
+    method = configure(Consensus, {"anchor": settings.pop("anchor", "auto")})
+    return configure(Check, settings).run(as_corpus(corpus), method)
 
 
-def _clips(corpus: Corpus, agreement: Agreement, target: float) -> pd.DataFrame:
-    import pandas as pd
-
-    rows = []
-    for name, found in agreement.clips.items():
-        reliability = found.values["icc_3_k"]
-        reasons = {
-            "fewer than two raters": np.isnan(found.raters),
-            "nobody moves": np.isnan(reliability),
-            "no better than chance": not found.spearman.beyond_chance,
-            "below the target": reliability < target,
-        }
-        more = raters_needed(found.values["icc_3_1"], target) - round(np.nan_to_num(found.raters))
-        more = 0.0 if reliability >= target else max(more, 1)
-        rows.append(
-            {
-                "clip": name,
-                "rate_again": next((reason for reason, holds in reasons.items() if holds), ""),
-                "raters": int(corpus[name].rated.any(axis=1).sum()),
-                "duration_s": corpus[name].duration_s,
-                "reliability": reliability,
-                "more_raters": more if found.spearman.beyond_chance else np.nan,
-                **found.values,
-                **{
-                    f"spearman_{part}": value
-                    for part, value in asdict(found.spearman).items()
-                    if part != "value"
-                },
-            }
-        )
-    table = pd.DataFrame(rows).sort_values("reliability", na_position="first", kind="stable")
-    return table.sort_values("rate_again", key=lambda reason: reason == "", kind="stable", ignore_index=True)
-
-
-def _reliability(
-    corpus: Corpus, agreement: Agreement, target: float, rng: np.random.Generator
-) -> pd.DataFrame:
-    import pandas as pd
-
-    single = agreement.overall["icc_3_1"]
-    wanted = np.fmax(1.5 * agreement.raters, 1.25 * raters_needed(single.value, target))
-    largest = int(max(np.clip(wanted, _SHORTEST_CURVE, _LONGEST_CURVE), np.ceil(agreement.raters)))
-    means = [single.of_the_mean(raters) for raters in range(1, largest + 1)]
-    return pd.DataFrame(
-        {
-            "raters": range(1, largest + 1),
-            "reliability": [mean.value for mean in means],
-            "lower": [mean.lower for mean in means],
-            "upper": [mean.upper for mean in means],
-            "measured": pd.Series(between_panels(corpus, min(largest, _LONGEST_CURVE), rng)).reindex(
-                range(largest)
-            ),
-        }
-    )
+def _joined(corpus: Corpus) -> Corpus:
+    names, values = join([(clip.raters, clip.values) for clip in corpus.values()])
+    scales = {clip.scale for clip in corpus.values()}
+    # The rate only labels the samples here, and no statistic uses it.
+    return {
+        JOINED: Ratings(values, raters=names, rate_hz=1.0, scale=scales.pop() if len(scales) == 1 else None)
+    }

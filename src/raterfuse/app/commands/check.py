@@ -3,8 +3,9 @@
   raterfuse check ratings/ --out checked
   raterfuse check ratings.csv check.target=0.9 data.rate_hz=1
 
-The folder gets check.html and its tables as CSV. The settings are check.target, check.idle_s,
-check.clips, check.draws, check.seed, fusion.anchor, and the data.* settings of `raterfuse fuse`.
+The folder gets check.html and its tables as CSV; with several dimensions, each gets a folder of its own.
+The settings are check.target, check.idle_s, check.clips, check.draws, check.seed, fusion.anchor, and the
+data.* settings of `raterfuse fuse`.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ from raterfuse.settings import configure
 if TYPE_CHECKING:
     import pandas as pd
 
-    from raterfuse.checking.checkup import Checkup
+    from raterfuse.checking.checkup import Check, Checkup
 
 PAGE = "check.html"
 
@@ -31,47 +32,57 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from tqdm import tqdm
-
     from raterfuse.checking.checkup import Check
     from raterfuse.formats.writers import write_table
-    from raterfuse.fusion.consensus import Consensus
-    from raterfuse.report.check.findings import page
+    from raterfuse.report.check.page import page
     from raterfuse.report.page.document import write_page
 
-    job = reading.prepare(args, "check", groups=("check",))
-    if not isinstance(job.method, Consensus):
-        raise InputError("The cards come from consensus, so fusion.anchor is the only fusion setting here.")
-    check = configure(Check, job.settings["check"], "check.")
-    look = "{l_bar}{bar}| {elapsed}<{remaining}"
-    with tqdm(total=1 + 1e-9, desc="Agreement", bar_format=look, delay=1, leave=False, disable=None) as bar:
-        checkup = check.run(job.corpus, job.method, bar.update)
-    with publishing(job, check=vars(check)) as folder:
-        for name, table in checkup.tables.items():
-            write_table(table, folder / f"{name}.csv")
-        title = f"Rater check: {job.dataset.name}"
-        write_page(folder / PAGE, title, page(checkup, job.dataset.account), exports=False)
-    print(*_summary(checkup), f"Open {job.out / PAGE}. The tables are beside it, as CSV.", sep="\n\n")
+    request = reading.prepare(args, "check", groups=("check",))
+    check = configure(Check, request.settings["check"], "check.")
+    summaries = []
+    with publishing(request) as draft:
+        for dimension in request.dimensions:
+            checkup = _run(check, dimension)
+            folder, home = draft.folder(dimension), request.out / dimension.folder
+            for name, table in checkup.tables.items():
+                write_table(table, folder / f"{name}.csv")
+            title = ", ".join(filter(None, [f"Rater check: {dimension.dataset.name}", dimension.name]))
+            write_page(folder / PAGE, title, page(checkup, dimension.dataset), exports=False, home=home)
+            fit = checkup.fit
+            shift = {"seconds": fit.shared_lag_s, "source": fit.anchor, "note": fit.shift_note}
+            draft.record(dimension, check=vars(check), shifts=[shift], camps=checkup.camps.members)
+            heading = [f"== {_printable(dimension.name)} =="] if len(request.dimensions) > 1 else []
+            summaries += [
+                *heading,
+                *_summary(checkup),
+                f"Open {home / PAGE}. The tables are beside it, as CSV.",
+            ]
+    print(*summaries, sep="\n\n")
     return 0
 
 
-def _summary(checkup: Checkup) -> Iterator[str]:
-    from raterfuse.report.check.findings import (
-        FEW_RATERS,
-        by_concern,
-        findings,
-        raters_shown,
-        statistics_shown,
-    )
+def _run(check: Check, dimension: reading.RatedDimension) -> Checkup:
+    from tqdm import tqdm
 
-    yield _text(statistics_shown(checkup))
-    raters = checkup.cards.raters
-    if len(raters) <= FEW_RATERS:
-        yield _text(raters_shown(raters))
-    else:
-        first = _text(raters_shown(by_concern(raters)[:FEW_RATERS]))
-        yield f"{first}\n... and {len(raters) - FEW_RATERS} more raters."
-    yield "\n".join(finding.text for finding in findings(checkup))
+    from raterfuse.fusion.consensus import Consensus
+
+    method = dimension.method
+    if not isinstance(method, Consensus):
+        raise InputError("The cards come from consensus, so fusion.anchor is the only fusion setting here.")
+    look = "{l_bar}{bar}| {elapsed}<{remaining}"
+    with tqdm(total=1 + 1e-9, desc="Agreement", bar_format=look, delay=1, leave=False, disable=None) as bar:
+        return check.run(dimension.corpus, method, bar.update)
+
+
+def _summary(checkup: Checkup) -> Iterator[str]:
+    from raterfuse.checking.findings import findings
+    from raterfuse.report.check.tables import FEW_RATERS, raters_shown, statistics_shown
+
+    yield "\n".join(_printable(finding.text) for finding in findings(checkup))
+    raters = raters_shown(checkup)
+    rest = f"\n... and {len(raters) - FEW_RATERS} more raters." if len(raters) > FEW_RATERS else ""
+    yield _text(raters[:FEW_RATERS]) + rest
+    yield f"The ratings as given:\n{_text(statistics_shown(checkup))}"
 
 
 def _text(table: pd.DataFrame) -> str:

@@ -2,56 +2,97 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from raterfuse.agreement.summary import STATISTICS
+from raterfuse.checking.camps import enough_clips
 from raterfuse.checking.checkup import Checkup
-from raterfuse.fusion.mean import weighted_mean
-from raterfuse.ratings import Array, Sampled
+from raterfuse.checking.likeness import Likeness
+from raterfuse.checking.traces import centred, mean_of_others
+from raterfuse.colours import BAD, FAINT, GOOD, INK, MUTED, colour
+from raterfuse.plotting import add_legend, plot_clip, shortened
+from raterfuse.ratings import Array, Gold, Sampled
 from raterfuse.report.page.document import Plot, number
-from raterfuse.report.page.style import BAD, FAINT, GOOD, INK, MUTED, WIDTH
-from raterfuse.report.plots.charts import legend, palette, short
-from raterfuse.timegrid import thin
+from raterfuse.report.page.style import WIDTH
+from raterfuse.timegrid import onto, thin
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-_COLUMNS, _CARD_HEIGHT = 3, 1.45
+_COLUMNS, _CARD_HEIGHT = 3, 1.6
 _POINTS = 240  # of a trace in a small panel
+_MOST_IN_MATRIX, _MOST_LABELS, _CAMP_CLIPS = 500, 40, 3
 
 
 def statistics_plot(checkup: Checkup) -> Plot:
-    overall = {name: found for name, found in checkup.agreement.overall.items() if np.isfinite(found.value)}
+    def draw(figure: Figure) -> None:
+        checkup.agreement.plot(figure.subplots())
+
+    return Plot("statistics", "Each statistic against chance", draw, size=(WIDTH, 4.0))
+
+
+def likeness_plot(checkup: Checkup) -> Plot:
+    likeness = Likeness.of(enough_clips(checkup.corpus))
+    place, camp = {name: row for row, name in enumerate(likeness.raters)}, checkup.camps.numbers()
+    cards = checkup.cards.raters.nlargest(_MOST_IN_MATRIX, "clips")
+    names = [
+        name for name in cards.sort_values(["camp", "r"], ascending=[True, False])["rater"] if name in place
+    ]
+    r, evidence = likeness.by_rater(np.array([place[name] for name in names]))
 
     def draw(figure: Figure) -> None:
-        axes, rows = figure.subplots(), np.arange(len(overall))
-        value, lower, upper, chance = (
-            np.array([getattr(found, part) for found in overall.values()]).clip(-1, 1)
-            for part in ("value", "lower", "upper", "chance_95")
+        axes = figure.subplots()
+        image = axes.imshow(
+            np.where(evidence > 0, r, np.nan), cmap="RdBu", vmin=-1, vmax=1, interpolation="none"
         )
-        left = max(-1.0, np.nanmin([0, *value, *lower, *chance]) - 0.05)
-        axes.barh(rows, chance - left, 0.72, left, color=FAINT, label="within reach of chance")
-        axes.hlines(rows, lower, upper, color=GOOD, lw=2, label="95% interval")
-        axes.plot(value, rows, "o", color=GOOD, ms=5, clip_on=False, label="value")
-        axes.axvline(0, color=MUTED, lw=0.6)
-        axes.set_yticks(rows, [STATISTICS[name] for name in overall])
-        axes.set(xlim=(left, 1), ylim=(len(rows) - 0.4, -0.6))
-        axes.tick_params(axis="y", length=0)
-        figure.legend(loc="outside lower center", ncols=3)
+        axes.set_facecolor(MUTED)
+        figure.colorbar(image, label="correlation", shrink=0.8)
+        labels = shortened(names, 16) if len(names) <= _MOST_LABELS else []
+        axes.set_yticks(range(len(labels)), labels, size=7)
+        blocks = {
+            n: [row for row, name in enumerate(names) if camp.get(name) == n] for n in set(camp.values())
+        }
+        blocks = {n: rows for n, rows in blocks.items() if rows}
+        axes.set_xticks([np.mean(rows) for rows in blocks.values()], [f"camp {n}" for n in blocks])
+        for rows in blocks.values():
+            corners = _box(rows[0] - 0.5, rows[-1] + 0.5, rows[0] - 0.5, rows[-1] + 0.5)
+            axes.fill(*zip(*corners, strict=True), fill=False, edgecolor=INK, clip_on=False)
 
-    return Plot("statistics", "Each statistic against chance", draw, size=(WIDTH, 0.9 + 0.21 * len(overall)))
+    caption = "The correlation of every two raters, sorted by camp. Grey pairs have no clip in common"
+    return Plot("likeness", caption, draw, size=(0.75 * WIDTH, 4.2))
+
+
+def camp_golds(checkup: Checkup, clip: str) -> dict[str, Gold]:
+    """Each camp's own gold standard of a clip. It is empty if the raters form no camps."""
+    panels = enumerate(checkup.panels if checkup.camps.members else (), 1)
+    return {f"camp {n}": panel.fit.fuse(panel.given[clip]) for n, panel in panels if clip in panel.given}
+
+
+def camps_plot(checkup: Checkup) -> Plot:
+    clips = sorted(checkup.corpus, key=lambda name: -sum(name in panel.given for panel in checkup.panels))
+    clips = clips[:_CAMP_CLIPS]
+
+    def draw(figure: Figure) -> None:
+        for axes, name in zip(figure.subplots(len(clips), squeeze=False)[:, 0], clips, strict=True):
+            gold = thin(checkup.fit.fuse(checkup.corpus[name]), _COLUMNS * _POINTS)
+            lines = {label: onto(trace, gold) for label, trace in camp_golds(checkup, name).items()}
+            plot_clip(gold.times, gold=gold.values, lines=lines, title=name, ax=axes, legend=False)
+        add_legend(figure)
+
+    caption = "Each camp fused apart, and the gold standard of all raters together"
+    return Plot("camps", caption, draw, size=(WIDTH, 0.3 + 1.7 * len(clips)))
 
 
 def cards_plot(checkup: Checkup, raters: pd.DataFrame, caption: str) -> Plot:
     rows = -(-len(raters) // _COLUMNS)
-    compared = cache(lambda clip: checkup.comparer.compare(checkup.corpus[clip]))
-    traces = checkup.cards.traces.sort_values("r", kind="stable")
-    rated = traces[traces["rated_s"] > 0].groupby("rater")["clip"]
-    typical = rated.agg(lambda clips: clips.iloc[len(clips) // 2])
+    traces = checkup.cards.traces
+    traces = traces[(traces["rated_s"] > 0) & traces["rater"].isin(raters["rater"])].sort_values(
+        "r", kind="stable"
+    )
+    typical = traces.groupby("rater")["clip"].agg(lambda clips: clips.iloc[len(clips) // 2])
+    clip_labels = dict(zip(typical, shortened(typical, 30), strict=True))
     idle = checkup.cards.idle.groupby(["rater", "clip"]).indices
     stretches = checkup.cards.idle[["start_s", "end_s"]].to_numpy(dtype=float)
 
@@ -62,64 +103,48 @@ def cards_plot(checkup: Checkup, raters: pd.DataFrame, caption: str) -> Plot:
         figure.set_layout_engine("none")
         axes = figure.add_axes((0, 0, 1, 1), xlim=(0, _COLUMNS), ylim=(rows, 0))
         axes.set_axis_off()
-        frames, shades, others, own = [], [], list[Array](), list[Array]()
-        inks = [BAD if flags else GOOD for flags in raters["flags"]]
-        for index, card in enumerate(raters.itertuples()):
+        frames, shades, others, own, inks = [], [], [], [], []
+        for index, (card, label) in enumerate(
+            zip(raters.itertuples(), shortened(raters["rater"], 18), strict=True)
+        ):
             y, x = divmod(index, _COLUMNS)
             frames.append(_box(x + 0.015, x + 0.985, y + 0.03, y + 0.97))
-            axes.text(x + 0.04, y + 0.16, short(card.rater, 20), weight="bold")
-            axes.text(x + 0.96, y + 0.16, card.flags, color=BAD, weight="bold", ha="right")
-            axes.text(x + 0.04, y + 0.81, _first_line(card), size=7.5)
-            axes.text(x + 0.04, y + 0.92, _second_line(card), size=7.5)
+            axes.text(x + 0.04, y + 0.14, label, weight="bold")
+            axes.text(x + 0.96, y + 0.14, card.flags, color=BAD, weight="bold", ha="right")
+            axes.text(x + 0.04, y + 0.83, _first_line(card), size=7.5)
+            axes.text(x + 0.04, y + 0.93, _second_line(card), size=7.5)
             if card.rater not in typical:
-                own.append(np.empty((0, 2)))
                 continue
-            both = compared(name := typical[card.rater])
-            row, clip = both.clip.raters.index(card.rater), both.clip
-            pair = thin(
-                Sampled(np.array([both.others[row], both.own[row]]), rate_hz=clip.rate_hz), _POINTS
-            ).values
-            pair = pair / (np.fmax.reduce(np.abs(pair), None) or 1.0)
-            across = x + np.linspace(0.04, 0.96, pair.shape[1])
-            for lines, trace in zip((others, own), pair, strict=True):
-                lines.append(np.c_[across, y + 0.46 - 0.24 * trace])
+            clip = checkup.corpus[name := typical[card.rater]]
+            axes.text(x + 0.04, y + 0.23, f"on {clip_labels[name]}", size=7.5, color=MUTED)
+            theirs, mine = _beside_the_others(checkup, card.rater, name)
+            across = x + np.linspace(0.04, 0.96, len(mine))
+            others.append(np.c_[across, y + 0.5 - 0.23 * theirs])
+            own.append(np.c_[across, y + 0.5 - 0.23 * mine])
+            inks.append(colour(card.rater))
             for span_s in stretches[idle.get((card.rater, name), [])]:
                 start, end = x + 0.04 + 0.92 * (span_s - clip.start_s) / clip.duration_s
-                shades.append(_box(start, end, y + 0.21, y + 0.71))
+                shades.append(_box(start, end, y + 0.26, y + 0.74))
         edges = [BAD if flags else FAINT for flags in raters["flags"]]
         axes.add_collection(
             PolyCollection(frames, facecolors="none", edgecolors=edges, lw=0.8), autolim=False
         )
         axes.add_collection(PolyCollection(shades, facecolors="#fdebd9"), autolim=False)
-        axes.add_collection(LineCollection(others, colors="#aab1bb", lw=1.6), autolim=False)
+        axes.add_collection(LineCollection(others, colors="#c3c8d0", lw=1.8), autolim=False)
         axes.add_collection(LineCollection(own, colors=inks, lw=1.0), autolim=False)
 
     return Plot("cards", caption, draw, size=(WIDTH, _CARD_HEIGHT * rows))
 
 
-def clips_plot(checkup: Checkup, clips: pd.DataFrame) -> Plot:
-    columns = min(_COLUMNS, len(clips))
-    rows = -(-len(clips) // columns)
-    colours = palette(name for clip in clips["clip"] for name in checkup.corpus[clip].raters)
-
-    def draw(figure: Figure) -> None:
-        from matplotlib.collections import LineCollection
-
-        for index, row in enumerate(clips.itertuples()):
-            axes, clip = figure.add_subplot(rows, columns, index + 1), checkup.corpus[row.clip]
-            thinned = thin(clip, _POINTS * _COLUMNS // columns)
-            lines = [np.c_[thinned.times, trace] for trace in thinned.values]
-            many = len(lines) > 10
-            look: dict[str, Any] = {"alpha": 0.3, "lw": 0.5, "rasterized": True} if many else {"lw": 0.8}
-            axes.add_collection(LineCollection(lines, colors=[colours[name] for name in clip.raters], **look))
-            axes.plot(thinned.times, weighted_mean(thinned.values), color=INK)
-            axes.set_title(f"{short(row.clip, 26)}: {number(row.reliability, 2)}")
-            axes.locator_params(nbins=4)
-            axes.set_xlabel("seconds" if index >= len(clips) - columns else "")
-        legend(figure, colours)
-
-    caption = "The least reliable clips, with the raters' mean in black and its reliability"
-    return Plot("clips", caption, draw, size=(WIDTH, 0.7 + 1.8 * rows))
+def _beside_the_others(checkup: Checkup, rater: str, name: str) -> Array:
+    """The mean of the others and the rater's trace, the way up that they gave it, within -1 to 1."""
+    panel = next(panel for panel in checkup.panels if rater in panel.fit.raters)
+    clip = panel.corpus[name]
+    moves, row = centred(clip.values), clip.raters.index(rater)
+    own = np.where(panel.given[name].rated[row], np.nan_to_num(moves[row]), np.nan)  # a flat trace is 0
+    pair = np.array([mean_of_others(moves)[row], -own if panel.fit.raters[rater].inverted else own])
+    pair = thin(Sampled(pair, rate_hz=clip.rate_hz), _POINTS).values
+    return pair / (np.fmax.reduce(np.abs(pair), None) or 1.0)
 
 
 def reliability_plot(checkup: Checkup) -> Plot:
@@ -132,7 +157,7 @@ def reliability_plot(checkup: Checkup) -> Plot:
         axes.plot(raters, curve["reliability"], color=GOOD, label="predicted from ICC(3,1)")
         axes.plot(raters, curve["measured"], "o", color=INK, ms=3.5, label="measured between two panels")
         axes.axhline(target, color=BAD, lw=0.9, ls="--", label=f"target {target:g}")
-        axes.axvline(checkup.agreement.raters, color=MUTED, lw=0.9, ls=":", label="this panel")
+        axes.axvline(checkup.least_reliable.counted.raters, color=MUTED, lw=0.9, ls=":", label="this panel")
         lowest = np.clip(curve[["reliability", "measured"]].min().min() - 0.05, -1, 0)
         axes.set(xlabel="raters", ylabel="reliability of their mean", ylim=(np.nan_to_num(lowest), 1.02))
         axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
@@ -149,7 +174,7 @@ def _first_line(card: Any) -> str:
 
 def _second_line(card: Any) -> str:
     idle, change = number(100 * card.idle_share, 0), number(card.reliability_change, 3, "+")
-    return f"r {number(card.r, 2)}, idle {idle}%, reliability without {change}"
+    return f"r {number(card.r, 2)}, idle {idle}%; if left out, reliability {change}"
 
 
 def _box(left: float, right: float, top: float, bottom: float) -> list[tuple[float, float]]:

@@ -1,0 +1,146 @@
+"""How alike every two raters of each clip are. Camps and assignments are both read from this.
+
+Likeness is a correlation between filtered traces. The filter removes jitter, and gives changes about as much
+weight as slow trends, which any two raters can share by luck.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from raterfuse.ratings import Array, Corpus, Ratings
+from raterfuse.timegrid import bridge
+
+Index: TypeAlias = NDArray[np.intp]
+
+SMOOTH_S = 1.5  # the standard deviation of the Gaussian that removes jitter
+TREND_S = 10.0  # above this time constant a trace counts by its level, and below it by its changes
+OPENING_S = 15.0  # left out, up to an eighth of the clip: raters are still leaving the tool's starting value
+SHORT_S = 60.0  # in a shorter clip, the filter's times shrink in proportion
+LEAST_RATED = 0.5  # of a clip; a shorter trace is not compared
+
+
+class _ClipPairs(NamedTuple):
+    raters: list[str]
+    moving: NDArray[np.bool_]
+    r: NDArray[np.float32]  # for each pair, in the order of `np.triu_indices`
+    evidence: NDArray[np.float32]
+
+
+# Ratings never change, and a running study asks again after each new rating.
+_MEASURED: WeakKeyDictionary[Ratings, _ClipPairs] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Likeness:
+    """A corpus as traces, each one rater on one clip, and as the pairs of traces that share a clip."""
+
+    raters: tuple[str, ...]
+    clips: tuple[str, ...]
+    rater: Index  # of each trace
+    clip: Index
+    moving: NDArray[np.bool_]
+    first: Index  # the two traces of each pair
+    second: Index
+    r: NDArray[np.float32]  # 0 if either trace is flat
+    evidence: NDArray[np.float32]  # 1 / the variance of r between unrelated traces like these; 0 if flat
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> Likeness:
+        clips = [
+            _MEASURED.get(clip) or _MEASURED.setdefault(clip, _compare(clip)) for clip in corpus.values()
+        ]
+        names = [name for clip in clips for name in clip.raters]
+        raters = {name: row for row, name in enumerate(dict.fromkeys(names))}
+        sizes = np.array([len(clip.raters) for clip in clips], dtype=np.intp)
+        pairs = np.concatenate([_pairs(0), *map(_pairs, sizes.tolist())], axis=1)
+        pairs += np.repeat(sizes.cumsum() - sizes, sizes * (sizes - 1) // 2)
+        none = np.empty(0, dtype=np.float32)
+        return cls(
+            raters=tuple(raters),
+            clips=tuple(corpus),
+            rater=np.array([raters[name] for name in names], dtype=np.intp),
+            clip=np.repeat(np.arange(len(clips)), sizes),
+            moving=np.concatenate([none > 0, *(clip.moving for clip in clips)]),
+            first=pairs[0],
+            second=pairs[1],
+            r=np.concatenate([none, *(clip.r for clip in clips)]),
+            evidence=np.concatenate([none, *(clip.evidence for clip in clips)]),
+        )
+
+    def by_trace(self, of_pairs: NDArray[np.floating]) -> Array:
+        """For each trace, the sum over the pairs that it is part of."""
+        traces = len(self.rater)
+        return np.bincount(self.first, of_pairs, traces) + np.bincount(self.second, of_pairs, traces)
+
+    def within(self, camp: Index) -> NDArray[np.bool_]:
+        """Which pairs are within one camp, given each rater's."""
+        of_trace = camp[self.rater]
+        return of_trace[self.first] == of_trace[self.second]
+
+    def by_rater(self, raters: Index) -> tuple[Array, Array]:
+        """The likeness of every two of these raters over all clips, and its evidence, as square matrices."""
+        size = len(raters) + 1  # the last row collects everyone else
+        row = np.full(len(self.raters), size - 1)
+        row[raters] = np.arange(len(raters))
+        of_trace = row[self.rater]
+        cells = of_trace[self.first] * size + of_trace[self.second]
+
+        def total(values: NDArray[np.float32]) -> Array:
+            matrix = np.bincount(cells, values, size * size).reshape(size, size)[:-1, :-1]
+            return matrix + matrix.T
+
+        evidence = total(self.evidence)
+        return total(self.r * self.evidence) / np.maximum(evidence, 1e-9), evidence
+
+
+def _compare(clip: Ratings) -> _ClipPairs:
+    unit_s = min(1.0, clip.duration_s / SHORT_S)
+    values = clip.values[:, int(min(OPENING_S * clip.rate_hz, clip.samples / 8)) :]
+    raters, rated = list(clip.raters), None
+    if np.isnan(values).any():
+        known = ~np.isnan(values)
+        kept = known.mean(axis=1) >= LEAST_RATED
+        raters = [name for name, enough in zip(raters, kept, strict=True) if enough]
+        rated = known[kept].astype(np.float64)
+        values = np.array([bridge(trace) for trace in values[kept]]).reshape(rated.shape)
+    if (step := int(clip.rate_hz * unit_s)) > 1:
+        starts = np.arange(0, values.shape[1] - step + 1, step)
+        values = np.add.reduceat(values[:, : starts[-1] + step], starts, axis=1)
+    values = values - values[:, :1]  # makes a flat trace exactly 0
+    # Mirrored, so that the filter sees no jump between the end of a trace and its start.
+    gains = _filter(values.shape[1], clip.rate_hz * unit_s / max(step, 1))
+    cosines = (np.fft.rfft(np.concatenate([values, values[:, ::-1]], axis=1))[:, : len(gains)] * gains).real
+    sizes = np.sqrt(np.vecdot(cosines, cosines))
+    cosines /= (sizes + 1e-300)[:, None]
+    power = cosines * cosines
+    power[:, 1:-1] = (power[:, :-2] + 2 * power[:, 1:-1] + power[:, 2:]) / 4  # a raw spectrum is too spiky
+    first, second = _pairs(len(raters))
+    r, variance = (cosines @ cosines.T)[first, second], (power @ power.T)[first, second]
+    # No pair counts for more than white noise would, however little their spectra overlap.
+    evidence = (variance > 0) / np.maximum(variance, 1 / len(gains))
+    if rated is not None:
+        evidence *= (rated @ rated.T)[first, second] / rated.shape[1]
+    return _ClipPairs(raters, sizes > 0, r.astype(np.float32), evidence.astype(np.float32))
+
+
+@lru_cache(maxsize=1024)
+def _filter(samples: int, rate_hz: float) -> NDArray[np.complex128]:
+    """Factors that turn the FFT of a mirrored trace into the cosine transform of the filtered trace."""
+    per_sample = np.pi * np.arange(samples) / samples
+    radians = per_sample * rate_hz
+    radians = radians[radians < 3 / SMOOTH_S]
+    gains = np.hypot(1, TREND_S * radians) * np.exp(-0.5 * (SMOOTH_S * radians) ** 2)
+    gains[0] = 0  # removes the mean
+    return gains * np.exp(-0.5j * per_sample[: len(gains)])
+
+
+@lru_cache(maxsize=64)
+def _pairs(raters: int) -> Index:
+    return np.array(np.triu_indices(raters, 1))
