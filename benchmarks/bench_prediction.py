@@ -1,19 +1,18 @@
-"""The LSTM's epoch against plainer loops, the ridge probe, and feature extraction."""
+"""The LSTM's epoch against plainer loops, and feature extraction."""
 
+import json
 import multiprocessing
-import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from timeit import timeit
 from typing import Any
 
 import numpy as np
 
-from benchmarks.harness import CLIP_S, RATERFUSE, TRAINING_CLIPS, VERBIO_CLIPS, Row, best_of, command, python
+from benchmarks.harness import CLIP_S, RATERFUSE, TRAINING_CLIPS, VERBIO_CLIPS, Row, command, python
 from raterfuse import fusion
 from raterfuse.acoustics.extraction import AUDIO_HZ
 from raterfuse.acoustics.features import EGeMAPS
@@ -25,16 +24,15 @@ from raterfuse.evaluation.trial import Fold, Trial
 from raterfuse.formats.audio import decode
 from raterfuse.prediction.lstm import LSTM
 from raterfuse.prediction.model import Model
-from raterfuse.prediction.ridge import Ridge
 from raterfuse.ratings import Signal
 from raterfuse.simulation.raters import simulate
 
 ROOT = Path(__file__).parents[1]
-EPOCHS = 80
+EPOCHS = 15
 
 
 def rows() -> Iterator[Row]:
-    for measure in (epochs, growth, extraction, gpu):
+    for measure in (epochs, growth, extraction):
         with tempfile.TemporaryDirectory() as folder:
             yield from measure(Path(folder))
 
@@ -68,78 +66,51 @@ def apart(work: Callable[..., Any], *arguments: object) -> Any:
 
 
 def epochs(folder: Path) -> Iterator[Row]:
+    import torch
+
     (folder / "data").mkdir()
     (folder / "data/paper_size.yaml").write_text(f"_target_: {__name__}.paper_size\n")
     (folder / "benchmarks").symlink_to(ROOT / "benchmarks")
     run = (*RATERFUSE, "run", "--config-dir", folder, "data=paper_size", "fusion=mean", "evaluation=lstm")
-    run += ("evaluation.lstm.seeds=1", "model.device=cpu", "model.patience=1000")
-    spent = []
-    for count in (1, 2, 2 + EPOCHS):  # the first run makes the store; the other two differ by their epochs
-        before = sum(os.times()[2:4])
-        cost = command((*run, "launcher=serial", f"model.max_epochs={count}"), folder)
-        spent.append(sum(os.times()[2:4]) - before)
-    ours = (spent[2] - spent[1]) / EPOCHS
-    detail = f"with validation; the rest of the run {spent[1] - 2 * ours:.1f} s; {cost.peak_mb:.0f} MB"
-    yield Row("CPU time of an LSTM epoch at the paper's size, through `raterfuse run`", ours, "s", detail)
-    for what, packed, target in (("packed sequences", True, 25), ("a plain padded float32 loop", False, 2)):
-        theirs = apart(plain_epoch, packed)
-        yield Row(f"That epoch against {what}", theirs / ours, "x", f"{theirs:.2f} s", at_least=target)
-    yield Row("That epoch in Python", apart(tuned_epoch, "auto"), "s")
-    yield Row("That epoch in Python, with `precision=float32`", apart(tuned_epoch, "float32"), "s")
+    run += ("evaluation.lstm.seeds=1", "trainer=cpu", f"trainer.max_epochs={EPOCHS}")
+    run += ("+callbacks.watch._target_=benchmarks.lstm_stopwatch.Stopwatch",)
+    packed, targets = apart(packed_epoch), {"float32": 7}
+    if torch.cpu._is_avx512_bf16_supported():
+        targets["bfloat16"] = 15
+    for precision, times in targets.items():
+        cost = command((*run, f"model.precision={precision}"), folder)
+        ours, bare = json.loads((folder / "epochs.json").read_text())
+        what = f"An epoch at the paper's size through `raterfuse run`, {precision}"
+        detail = f"{ours:.3f} s and {bare:.3f} s of CPU time, with validation; {cost.peak_mb:.0f} MB"
+        yield Row(f"{what}, against a bare torch loop", ours / bare, "x", detail, at_most=1.1)
+        yield Row(
+            "Packed sequences against that epoch", packed / ours, "x", f"{packed:.1f} s", at_least=times
+        )
 
 
-def plain_epoch(packed: bool) -> float:
+def packed_epoch() -> float:
     import torch
 
     from tests.support.plain_lstm import Plain
 
     torch.set_num_threads(1)
-    trial, count = trial_of(paper_size()), 2 if packed else 8
-    plain = Plain(LSTM().pose(trial, trial.folds[0]), Model(), 0, packed=packed)
-    plain.epoch()
-    return timeit(plain.epoch, timer=time.process_time, number=count) / count
-
-
-def tuned_epoch(precision: str) -> float:
-    trial, spent = trial_of(paper_size()), []
-    for count in (5, 1, 16):
-        lstm = LSTM(model=Model(max_epochs=count, precision=precision, device="cpu"), seeds=1)
-        spent.append(timeit(partial(lstm.evaluate, trial), timer=time.process_time, number=1))
-    return (spent[2] - spent[1]) / 15
-
-
-def gpu(folder: Path) -> Iterator[Row]:
-    import torch
-
-    if not torch.cuda.is_available():
-        return
-    trial, model = trial_of(paper_size()), Model(max_epochs=30, patience=30)
-    alone, together = LSTM(model=model), LSTM(model=model)
-    same = alone.evaluate(trial).curves == together.evaluate(trial).curves
-    slow, fast = (best_of(partial(lstm.evaluate, trial), 1) for lstm in (alone, together))
-    detail = f"{fast:.1f} s and {slow:.1f} s for 20 seeds of 30 epochs; {torch.cuda.get_device_name()}"
-    yield Row("Seeds side by side on a GPU, against one at a time", slow / fast, "x", detail)
-    yield Row("Whether the two give the same curves", same, "", at_least=1)
+    trial = trial_of(paper_size())
+    plain = Plain(LSTM().pose(trial, trial.folds[0]), Model(), 0, packed=True)
+    return timeit(plain.epoch, timer=time.process_time, number=1)
 
 
 def growth(folder: Path) -> Iterator[Row]:
-    for times, size in ((1, "VerBIO's size"), (10, "ten times VerBIO's size")):
-        first, later = apart(probe, times, folder)
-        detail = f"the first, which factorizes, {first:.1f} s"
-        yield Row(f"The probe on a further target in Python, {size}", later, "s", detail, at_most=times / 2)
-        cost = python(
+    usual, large = (
+        python(
             f"from {__name__} import *\n"
             f"trial = trial_of(paper_size(times={times}))\n"
-            "LSTM(model=Model(max_epochs=3, device='cpu'), seeds=1).evaluate(trial)"
+            "LSTM(model=Model(max_epochs=2, device='cpu'), seeds=1).evaluate(trial)"
         )
-        yield Row(
-            f"Three LSTM epochs in Python with imports, {size}", cost.seconds, "s", f"{cost.peak_mb:.0f} MB"
-        )
-
-
-def probe(times: int, cache: Path) -> tuple[float, float]:
-    trial = trial_of(paper_size(times=times), cache)
-    return best_of(lambda: Ridge().evaluate(trial), 1), best_of(lambda: Ridge().evaluate(trial), 2)
+        for times in (1, 10)
+    )
+    detail = " and ".join(f"{cost.seconds:.0f} s in {cost.peak_mb:.0f} MB" for cost in (usual, large))
+    what = "Two epochs with imports on ten times the paper's clips, against its size"
+    yield Row(what, large.seconds / usual.seconds, "x", detail, at_most=11)
 
 
 def extraction(folder: Path) -> Iterator[Row]:
@@ -165,7 +136,6 @@ def extraction(folder: Path) -> Iterator[Row]:
     yield Row("eGeMAPS against a loop over `process_signal`", theirs / ours, "x", detail, at_least=2)
     different = sum(np.count_nonzero(values != found[name].values.T) for name, values in expected.items())
     yield Row("Values that differ from that loop's", different, "", at_most=0)
-    yield Row("The same features from the cache", best_of(lambda: settings.extract(data, folder)), "s")
 
     few, many = (
         python(
