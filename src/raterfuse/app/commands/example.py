@@ -3,7 +3,7 @@
   raterfuse example
 
 DIR gets ratings.xlsx (three clips, five raters, one of whom has the scale upside down), speech/ (ratings with
-recordings and a table of clips) and new_recording.wav, which nobody has rated.
+recordings and a table of clips) and new/talk.wav, which nobody has rated.
 """
 
 import argparse
@@ -53,7 +53,8 @@ def _write_speech(folder: Path) -> None:
         (folder / "speech" / "audio").mkdir(parents=True)
         for clip in speakers:
             shutil.copyfile(dataset.audio[clip], folder / "speech" / "audio" / f"{clip}.wav")
-        shutil.copyfile(dataset.audio[new], folder / "new_recording.wav")
+        (folder / "new").mkdir()
+        shutil.copyfile(dataset.audio[new], folder / "new" / "talk.wav")
     rated = {name: clip for name, clip in dataset.corpus.items() if name in speakers}
     tables = {
         name: Signal(clip.values, names=clip.raters, rate_hz=clip.rate_hz) for name, clip in rated.items()
