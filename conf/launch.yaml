@@ -1,16 +1,15 @@
-# What Hydra's launchers are given: the number of a cell that is already composed and checked.
+# Hydra's own settings. They are apart from config.yaml so that a preset can override them.
 defaults:
-  - launcher: serial
-  - _self_
-  - override hydra/hydra_logging: none
-  - override hydra/job_logging: none
-
-cell: null
+  - override /hydra/sweeper: planned
+  - override /hydra/launcher: joblib  # a small sweep stays in one process, unless a launcher is named
+  - override /hydra/help: raterfuse
 
 hydra:
-  output_subdir: null
-  sweep:
-    subdir: .
+  mode: ${raterfuse.mode:}  # a preset with grids needs no -m
   job:
     name: raterfuse
-    chdir: false
+  # For Hydra's logs. The results go to <output_dir>/<experiment>/<run>/, where a later sweep finds them.
+  run:
+    dir: ${output_dir}/hydra/${now:%Y-%m-%d_%H-%M-%S}
+  sweep:
+    dir: ${output_dir}/hydra/${now:%Y-%m-%d_%H-%M-%S}

@@ -1,2 +1,3 @@
+# How near the gold standard is to a known truth.
 truth:
   _target_: raterfuse.evaluation.truth.Truth

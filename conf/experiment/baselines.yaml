@@ -5,4 +5,4 @@ defaults:
 
 baselines: [mean, ewe, dba, raaw, selective]
 grids:
-  - fusion=consensus
+  - fusion: consensus

@@ -5,5 +5,7 @@ defaults:
   - override /evaluation: lstm
 
 grids:
-  - fusion=mean fusion.smooth_after_s=10
-  - fusion=mean features=time,shuffled
+  - fusion: mean
+    fusion.smooth_after_s: 10
+  - fusion: mean
+    features: time,shuffled

@@ -8,6 +8,9 @@ evaluation:
     seeds: 10
 
 grids:
-  - fusion=consensus
-  - fusion=em fusion.w_d=6 fusion.w_a=0,1,2
-  - fusion=mean features=shuffled
+  - fusion: consensus
+  - fusion: em
+    fusion.w_d: 6
+    fusion.w_a: 0,1,2
+  - fusion: mean
+    features: shuffled

@@ -5,7 +5,7 @@ defaults:
   - override /evaluation: [lstm, association]
 
 grids:
-  - experiment=corpus,baselines,grid,controls,crowd
+  - experiment: corpus,baselines,grid,controls,crowd
 
 extras:
   green: data/green

@@ -1,12 +1,10 @@
 # @package _global_
-# The whole grid under the ridge probe. Then the LSTM, for the baselines and the best cells only.
+# The grid and the baselines, in a race: all train a few seeds, and the best on validation train more.
 defaults:
-  - override /evaluation: ridge
+  - override /evaluation: lstm
 
 grids:
-  - experiment=baselines,grid
+  - experiment: baselines,grid
 
 finalists:
-  count: 8  # the probe ranks coarsely; see docs/prediction.md
-  by: ridge/validation_ccc  # never the test clips
-  then: evaluation=[lstm,ridge]
+  count: 4  # runs that get every seed; the mean joins them

@@ -1,1 +1,2 @@
+# The plain mean, which every sweep runs as its baseline.
 _target_: raterfuse.fusion.mean.Mean

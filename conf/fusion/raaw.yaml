@@ -1,1 +1,3 @@
+# Rater aligned annotation weighting: time warping, then a weighted mean.
 _target_: raterfuse.fusion.raaw.RAAW
+max_iter: 10  # the most rounds of warping

@@ -1,3 +1,5 @@
 # A shared MLflow server.
-_target_: raterfuse.app.tracking.store.Tracking
+defaults:
+  - local
+
 uri: ${oc.env:MLFLOW_TRACKING_URI}

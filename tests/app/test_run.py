@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from raterfuse.app.cli import main
-from raterfuse.app.config.compose import CONF
+from raterfuse.app.config.command_line import CONF
 from raterfuse.app.tracking.logged_runs import RunLog
 from raterfuse.app.tracking.store import OFFLINE, Tracking
 from raterfuse.simulation.raters import simulate

@@ -29,14 +29,6 @@ def digest(*parts: object) -> str:
 
 
 @cache
-def code_version(*packages: str) -> str:
-    """A hash of these subpackages' source and of the top-level modules, which all of them use."""
-    root = Path(__file__).parents[1]
-    files = [*root.glob("*.py"), *(file for name in packages for file in (root / name).rglob("*.py"))]
-    return digest(sorted(files))
-
-
-@cache
 def software_version() -> str:
     """A hash of this package's source and of the versions of all that it depends on. Keys should hold it."""
     return digest(source_version(), library_versions())

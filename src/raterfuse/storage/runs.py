@@ -1,6 +1,7 @@
 """The folder that a job of `raterfuse run` leaves, as it is read back."""
 
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,29 @@ import yaml
 
 from raterfuse.errors import InputError, require
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # adds the list of files, the origin and the timing to run.json
 # A stored `_target_` is data. Where its class has moved since, this table gives today's name.
-MOVED_TARGETS = {"raterfuse.app.store.Tracking": "raterfuse.app.tracking.store.Tracking"}
+MOVED_TARGETS = {
+    "raterfuse.app.store.Tracking": "raterfuse.app.tracking.store.Tracking",
+    "raterfuse.evaluation.splits.Auto": "raterfuse.evaluation.splits.ListedOrHoldout",
+}
+# Stored settings that changed no result and are gone, by their class.
+RETIRED_SETTINGS = {"raterfuse.prediction.model.Model": ("gpu_seeds",)}
+
+
+def list_files(folder: Path) -> dict[str, int]:
+    """Each file below `folder` with its size, as run.json lists them."""
+    files = sorted(file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder).as_posix(): file.stat().st_size for file in files}
+
+
+def is_whole(folder: Path) -> bool:
+    """Whether the folder has its run.json, and every file that this lists, in its size."""
+    try:
+        files = json.loads((folder / "run.json").read_bytes())["files"]
+        return all(os.stat(f"{folder}/{name}").st_size == size for name, size in files.items())  # noqa: PTH116
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
 
 
 def read_facts(folder: Path) -> dict[str, Any]:
@@ -53,6 +74,7 @@ def _with_current_targets(node: Any) -> Any:
     return {
         key: MOVED_TARGETS.get(value, value) if key == "_target_" else _with_current_targets(value)
         for key, value in node.items()
+        if key not in RETIRED_SETTINGS.get(node.get("_target_", ""), ())
     }
 
 

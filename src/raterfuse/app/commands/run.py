@@ -1,120 +1,85 @@
-"""Run one experiment or a sweep: read, fuse, evaluate, and log to MLflow.
-
-Run the same command again to finish a sweep that was interrupted.
-
-examples:
-  raterfuse run -m experiment=demo
-  raterfuse run -m data=green data.task=A,B fusion=em fusion.w_d=4,5,6 fusion.w_a=0,1,2
-  raterfuse run -m data=files data.root=my_corpus fusion=consensus,em evaluation=lstm
-  raterfuse run fusion=em evaluation=lstm --cfg job
-"""
+"""Run one experiment or a sweep: read, fuse, evaluate, and log to MLflow. It is a Hydra application."""
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cache
 from pathlib import Path
+from typing import Any
 
 import yaml
+from hydra import initialize_config_dir
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.utils import env_override
+from hydra.types import RunMode
 
-from raterfuse.app.config.axes import parse
-from raterfuse.app.config.compose import CONF, GROUPS, Composer
-from raterfuse.app.sweep.cell import Cell, distinct, prepare
-from raterfuse.app.sweep.inputs import Reader
-from raterfuse.app.sweep.launch import Launcher
-from raterfuse.app.sweep.plan import Plan, Sweep
-from raterfuse.app.sweep.progress import run_cells
-from raterfuse.app.sweep.summary import summary
-from raterfuse.app.tracking.logged_runs import RunLog
-from raterfuse.errors import require
+from raterfuse.app.config import command_line
+from raterfuse.app.config.compose import explained
+from raterfuse.app.config.own_code import look_in
+from raterfuse.app.sweep.application import Application, Refused, planner_for
+from raterfuse.app.sweep.origin import Origin
+from raterfuse.app.sweep.worker import JobFailed
+from raterfuse.errors import InputError, require
 
+_NEEDS_A_SWEEPER = re.compile(r"\+*(launcher=|hydra[./](launcher|sweeper))")
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("overrides", nargs="*", metavar="key=value", help="a group's choice, or any setting")
-    parser.add_argument("-m", "--multirun", action="store_true", help="sweep over comma-separated values")
-    parser.add_argument("-c", "--cfg", choices=["job"], help="print each cell's settings, and run nothing")
-    parser.add_argument("-cd", "--config-dir", type=Path, help="a folder of your own configs and modules")
-    choices = {
-        group: sorted(file.stem for file in (CONF / group).glob("*.yaml")) for group in (*GROUPS, "launcher")
-    }
-    parser.epilog = "groups:\n" + "\n".join(
-        f"  {group}: {', '.join(names)}" for group, names in choices.items()
-    )
+add_arguments = command_line.add_hydra_flags
 
 
 def main(args: argparse.Namespace) -> int:
-    sys.path.extend(str(folder.absolute()) for folder in (args.config_dir, Path()) if folder)
-    composer = Composer(args.config_dir)
-    launcher, overrides = Launcher.take(composer, args.overrides)
-    sweep = Sweep(composer, parse(overrides), args.multirun)
-    plans = sweep.plans()
-    if args.cfg:
-        print(
-            yaml.safe_dump_all((plan.config for plan in plans), sort_keys=False, allow_unicode=True), end=""
-        )
+    folders = [folder.expanduser() for folder in (args.config_path, args.config_dir) if folder]
+    look_in(*folders)
+    application = Application(Origin.here(args.typed, folders), multirun=args.multirun)
+    if args.shell_completion:
+        _complete(application, args.overrides)
         return 0
-    for plan in plans:
-        plan.check()
-    for name in sweep.skipped:
-        print(f"The {name} data are left out. To add them, set extras.{name}=FOLDER.", file=sys.stderr)
-
-    first, second = _rounds(plans)
-    _mention_idle(sweep, [*first, *second])
-    run_log = cache(RunLog)
-    for tracking in {cell.tracking for cell in first}:
-        run_log(tracking)
-
-    def record(cell: Cell) -> None:
-        run_log(cell.tracking).record(cell)
-
-    cells = distinct(first)
-    failures = run_cells(cells, launcher, record)
-    if finalists := _finalists(plans, first, second):
-        print(f"Second round: {len(finalists)} cells.", file=sys.stderr)
-        failures += run_cells(finalists, launcher, record)
-    print(f"\n{summary([*finalists, *cells])}\n")
-    folders = {
-        os.path.relpath(cell.folder if len(cells) == 1 else cell.folder.parent) for cell in cells if cell.done
-    }
-    if folders:
-        print(f"Results are in {', '.join(sorted(folders))}. Next: `raterfuse ui` or `raterfuse report`.")
-    for failure in failures:
-        print(f"raterfuse run: {failure}", file=sys.stderr)
-    return int(bool(failures))
+    require(args.cfg or args.help or not args.resolve, "--resolve goes with --cfg or --help.")
+    modes = [args.run, args.info, args.cfg, args.multirun and args.cfg != "job"]
+    require(sum(map(bool, modes)) <= 1, "Give only one of --run, -m, --cfg and --info, or -m with --cfg job.")
+    overrides = command_line.overrides_for_hydra(args.overrides, folders, args.multirun)
+    with command_line.searching(folders):
+        if args.cfg == "job" and not (args.help or args.hydra_help):
+            _print_configs(args, overrides)
+            return 0
+        if not any(modes) and any(map(_NEEDS_A_SWEEPER.match, overrides)):
+            args.multirun = True  # Hydra would ignore them
+        try:
+            command_line.run_hydra(application, [*command_line.flags_for_hydra(args), "--", *overrides])
+        except Refused as refusal:
+            raise InputError(str(refusal)) from None
+        except JobFailed as failure:
+            application.failures.append(str(failure))
+        except SystemExit as stop:  # as after --help
+            return int(bool(stop.code))
+    for line in application.failures:
+        print(f"raterfuse run: {line}", file=sys.stderr)
+    return int(bool(application.failures))
 
 
-def _rounds(plans: Sequence[Plan]) -> tuple[list[Cell], list[Cell]]:
-    """Each plan's cell, and what that is in the second round. The data do not stay in memory."""
-    reader = Reader()
-    finals = [plan.final or plan for plan in plans] if any(plan.final for plan in plans) else []
-    return prepare(plans, reader), prepare(finals, reader)
+def _print_configs(args: argparse.Namespace, overrides: Sequence[str]) -> None:
+    """Hydra's ``--cfg job``, but with the settings that no file shows, and for every run of a sweep."""
+    with explained(), initialize_config_dir(str(command_line.CONF), version_base=command_line.VERSION_BASE):
+        loader = GlobalHydra.instance().config_loader()
+        config = loader.load_configuration(args.config_name, list(overrides), RunMode.MULTIRUN)
+        HydraConfig.instance().set_config(config)
+        plans = planner_for(config, loader, config.hydra.overrides.task, args.multirun).plans()
+    shown: list[Any] = [plan.config if args.resolve else plan.unresolved for plan in plans]
+    if args.package not in (None, "_global_"):
+        for step in args.package.split("."):
+            shown = [node[step] for node in shown if isinstance(node, dict) and step in node]
+        require(shown, f"The config has no {args.package!r}.")
+        print(f"# @package {args.package}")
+    texts = [
+        yaml.safe_dump(node, sort_keys=False, allow_unicode=True).removesuffix("...\n") for node in shown
+    ]
+    print("---\n".join(texts), end="")
 
 
-def _finalists(plans: Sequence[Plan], first: Sequence[Cell], second: Sequence[Cell]) -> list[Cell]:
-    """The baselines, and the best of each set of cells that differ only in their fusion."""
-    chosen: list[Cell] = []
-    contests: dict[str, dict[str, tuple[float, int, Cell]]] = {}
-    for plan, cell, final in zip(plans, first, second, strict=False):
-        rule = plan.root.finalists
-        if rule is None or not cell.done:
-            continue
-        require(rule.by in cell.metrics, f"finalists.by is {rule.by}, which {cell.name} did not measure.")
-        if plan.baseline:
-            chosen.append(final)
-        else:
-            contests.setdefault(cell.setting, {})[cell.key] = (-cell.metrics[rule.by], rule.count, final)
-    for contest in contests.values():
-        ranked = sorted(contest.values(), key=lambda entry: entry[0])
-        chosen += [final for place, (_, count, final) in enumerate(ranked) if place < count]
-    return [replace(cell, name=f"{cell.name} (finalist)") for cell in distinct(chosen)]
-
-
-def _mention_idle(sweep: Sweep, cells: Sequence[Cell]) -> None:
-    used = {group for cell in cells for group in cell.config}
-    idle = {"features", "model", "protocol"} - used
-    for key in sweep.typed:
-        unsplit = key.startswith("split.") and not any(cell.needs_split for cell in cells)
-        if unsplit or key.partition(".")[0] in idle:
-            print(f"{key} has no effect here: no chosen evaluation or method uses it.", file=sys.stderr)
+def _complete(application: Application, arguments: Sequence[str]) -> None:
+    """Hydra expects the overrides straight after the program's name, so ``run`` is taken out of the line."""
+    line = re.sub(r"^.*?\brun\s", "raterfuse ", os.environ.get("COMP_LINE", ""), count=1)
+    folders = [Path(folder) for folder in re.findall(r"(?:--config-dir|-cd)[\s=]+(\S+)\s", line)]
+    with command_line.searching(folders), env_override({"COMP_LINE": line}), explained(ValueError):
+        command_line.run_hydra(application, ["--config-name=config", "--shell-completion", *arguments])

@@ -1,61 +1,59 @@
-"""Overrides in Hydra's grammar. Each is one axis of a sweep: a key, and the values that it takes."""
+"""Overrides as Hydra reads them. Each is one axis of a sweep: a key, and the values that it takes."""
 
-import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import product
+from itertools import islice, product
 from math import prod
 from typing import Any, TypeAlias
 
+from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Glob, Override, QuotedString
+from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
+from raterfuse.app.config.overrides import path_exists, split, values_in
 from raterfuse.errors import InputError, require
 
 Axes: TypeAlias = Mapping[str, tuple[Any, ...]]
 Point: TypeAlias = Mapping[str, Any]
 
-MOST_CELLS = 10_000
-_DEEPEST = 20  # brackets in one value
-_NEVER_SWEPT = ("output_dir", "cache_dir", "tracking.uri", "tracking.experiment")
-_GRAMMAR = re.compile(r"""[({'"$\\]""")  # without these, a value is only words, commas and brackets
-_WORD = re.compile(r"[^,\[\]\s]([^,\[\]]*[^,\[\]\s])?")
+MOST_RUNS = 10_000
+_NEVER_SWEPT = re.compile(r"(output_dir|cache_dir|tracking\..*|hydra\.(run|sweep)\.dir)$")
+_FUNCTION = re.compile(r"(range|glob|choice|interval|sort|shuffle|tag|int|float|str|bool|json_str)\(.*\)$")
+_MAPPING = re.compile(r"\[*\s*\{\s*([\w./-]+\s*:|\})")
+_NEEDS_NO_QUOTES = re.compile(r"(?!(null|true|false|inf|nan)$)[a-z_/][\w./-]*", re.ASCII | re.IGNORECASE)
 
 
-def parse(arguments: Iterable[str]) -> dict[str, tuple[Any, ...]]:
-    """Of two overrides of one key, the last counts. A bare word stays text, until `values.typed` reads it.
+def for_hydra(key: str, text: str) -> str:
+    """The text of a value, with the quotes that Hydra needs.
 
-    >>> parse(["fusion.w_d=range(4,6)", "evaluation=[truth,lstm]", "data.root=My ratings (final)"])
-    {'fusion.w_d': (4, 5), 'evaluation': (['truth', 'lstm'],), 'data.root': ('My ratings (final)',)}
-    >>> parse(["data.raters=[007,1.10,Zoë]", "data.eda=null"])
-    {'data.raters': (['007', '1.10', 'Zoë'],), 'data.eda': (None,)}
+    >>> print(for_hydra("data.root", "My ratings (final)"), for_hydra("data.raters", "[007,Zoë,ann]"))
+    'My ratings (final)' ['007','Zoë',ann]
+    >>> print(for_hydra("fusion.w_d", "range(4,6)"), for_hydra("output_dir", "a,b"))
+    range(4,6) 'a,b'
     """
-    axes = {}
-    for argument in arguments:
-        key, equals, text = argument.partition("=")
-        require(key and equals, f"{argument!r} is not a setting. Write key=value, such as fusion=mean.")
-        # Every setting is in the schema already, so Hydra's "+" has nothing to add.
-        key = key.lstrip("+")
-        axes[key] = _values(key, text)
-    return axes
+    if "${" in text and path_exists(text):
+        return spelt(literal(text))
+    if (_FUNCTION.match(text) or _MAPPING.match(text) or "${" in text) and not path_exists(text):
+        try:
+            OverridesParser.create().parse_override(f"key={text}")
+        except HydraException:
+            return spelt(text)
+        return text
+    values = values_in(text)
+    return spelt(text) if len(values) > 1 and _NEVER_SWEPT.match(key) else ",".join(map(spelt, values))
 
 
-def parse_line(line: str) -> dict[str, tuple[Any, ...]]:
-    """Overrides as a shell would split them."""
-    try:
-        arguments = shlex.split(line)
-    except ValueError:
-        raise InputError(f"{line!r} has a quote that is not closed.") from None
-    return parse(arguments)
-
-
-def points(axes: Axes) -> Iterator[Point]:
-    """Every combination."""
-    cells = prod(map(len, axes.values()))
-    require(cells <= MOST_CELLS, f"This sweep has {cells:,} cells; the limit is {MOST_CELLS:,}.")
-    return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+def spelt(value: Any) -> str:
+    """A value in Hydra's grammar."""
+    if isinstance(value, list):
+        return f"[{','.join(map(spelt, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{spelt(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, str):
+        return value if _NEEDS_NO_QUOTES.fullmatch(value) else QuotedString(value, Quote.single).with_quotes()
+    return "null" if value is None else str(value).lower()
 
 
 def literal(text: str) -> str:
@@ -63,36 +61,55 @@ def literal(text: str) -> str:
     return text.replace("${", r"\${")
 
 
-def _values(key: str, text: str) -> tuple[Any, ...]:
-    # The grammar would split a path at a comma, and refuse one with parentheses.
-    for paths in ([text], text.split(",")):
-        if all(os.path.exists(os.path.expanduser(path)) for path in paths):  # noqa: PTH110, PTH111 (never raise)
-            return tuple(map(literal, paths))
-    require(sum(map(text.count, "[{(")) <= _DEEPEST, f"{key} has more than {_DEEPEST} brackets.")
-    # It would also read the name 1.10 as a number, and refuse an accent.
-    quoted = text if _GRAMMAR.search(text) else _WORD.sub(_quoted, text)
-    try:
-        override = OverridesParser.create().parse_override(f"key={quoted}")
-    except HydraException:
-        return (literal(text),)
-    if not override.is_sweep_override():
-        return (override.value(),)
-    if key in _NEVER_SWEPT:
-        return (literal(text),)
-    values = _sweep(key, override)
-    require(values, f"{key}={text} gives no value.")
-    return values
+def parse(arguments: Iterable[str], loader: ConfigLoader) -> dict[str, tuple[Any, ...]]:
+    """Overrides in Hydra's grammar. Of two with one key, the last counts. `loader` serves ``glob()``."""
+    axes = {}
+    for argument in arguments:
+        try:
+            override = OverridesParser.create(loader).parse_override(argument)
+        except HydraException as error:
+            raise InputError(f"{argument!r} cannot be read: {str(error).splitlines()[0]}") from None
+        # A plus matters only before a config group. Any setting can be given, whether or not a file shows it.
+        key = override.get_key_element().replace("++", "")
+        if key.startswith("+") and not loader.get_group_options(override.key_or_group):
+            key = key[1:]
+        axes[key] = _sweep(key, override) if override.is_sweep_override() else (override.value(),)
+    return axes
 
 
-def _quoted(word: re.Match[str]) -> str:
-    return word[0] if word[0] == "null" else f"'{word[0]}'"
+def parse_grid(grid: Mapping[str, Any] | str, loader: ConfigLoader) -> dict[str, tuple[Any, ...]]:
+    """A sweep from a config file: a mapping like ``hydra.sweeper.params``, or a line as a shell splits it."""
+    if isinstance(grid, str):
+        try:
+            grid = dict(map(split, shlex.split(grid)))
+        except ValueError as error:
+            raise InputError(f"The grid {grid!r} cannot be read: {error}") from None
+    texts = {key: for_hydra(key, v) if isinstance(v, str) else spelt(v) for key, v in leaves(grid)}
+    return parse((f"{key}={text}" for key, text in texts.items()), loader)
+
+
+def points(axes: Axes) -> Iterator[Point]:
+    """Every combination."""
+    runs = prod(map(len, axes.values()))
+    require(runs <= MOST_RUNS, f"This sweep has {runs:,} runs or more; the limit is {MOST_RUNS:,}.")
+    return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+
+
+def leaves(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value with its dotted key."""
+    for key, value in tree.items():
+        if isinstance(value, dict) and value:
+            yield from leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
 
 
 def _sweep(key: str, override: Override) -> tuple[Any, ...]:
-    listed = not (override.is_interval_sweep() or isinstance(override.value(), Glob))
-    require(listed, f"List the values of {key}, as 1,2,3 or range(1,4).")
-    values = tuple(value for value, _ in zip(override.sweep_iterator(), range(MOST_CELLS + 1), strict=False))
-    return tuple(map(_unquoted, values))
+    remedy = "List them, as 1,2,3 or range(1,4), or search it with hydra/sweeper=optuna."
+    require(not override.is_interval_sweep(), f"An interval does not say which values {key} takes. {remedy}")
+    values = tuple(map(_unquoted, islice(override.sweep_iterator(), MOST_RUNS + 1)))
+    require(values, f"{override.input_line} gives no value.")
+    return values
 
 
 def _unquoted(value: Any) -> Any:

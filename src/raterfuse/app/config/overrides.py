@@ -16,7 +16,8 @@ from raterfuse.settings import defaults, number_in
 
 DEEPEST = 20  # brackets in one value
 _QUOTED = r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
-_TOKEN = re.compile(rf"\s*({_QUOTED}(?=\s*(?:[,\]]|$))|[\[\],]|[^\[\],]+)")
+_TOKEN = re.compile(rf"\s*({_QUOTED}(?=\s*(?:[,\]]|$))|[\[\],]|(?:\\[\[\],]|[^\[\],])+)")
+_ESCAPE = re.compile(r"\\([\[\](){},:= ])")
 _WORDS = {"null": None, "true": True, "false": False}
 
 
@@ -26,7 +27,8 @@ def split(override: str) -> tuple[str, str]:
     remedy = "Write key=value, such as fusion=mean, and put a path with spaces in quotes."
     require(key and (equals or key.startswith("~")), f"{override!r} is not a setting. {remedy}")
     require(
-        _exists(text) or sum(map(text.count, "[{(")) <= DEEPEST, f"{key} has more than {DEEPEST} brackets."
+        path_exists(text) or sum(map(text.count, "[{(")) <= DEEPEST,
+        f"{key} has more than {DEEPEST} brackets.",
     )
     return key, text
 
@@ -41,7 +43,7 @@ def values_in(text: str) -> list[Any]:
     ([4, 0.5, None], [['007', 'Zoë', 'a, b']], ['My ratings [final]'])
     """
     for paths in ([text], text.split(",")):
-        if re.search(r"""[\[\],'"]""", text) and all(map(_exists, paths)):
+        if re.search(r"""[\[\],'"\\]""", text) and all(map(path_exists, paths)):
             return list(paths)
     tokens = [token.strip() for token in _TOKEN.findall(text)]
     try:
@@ -58,7 +60,7 @@ def parse(overrides: Sequence[str], groups: Sequence[str]) -> tuple[str | None, 
     """
     method, settings = None, dict[str, dict[str, Any]]((group, {}) for group in groups)
     for override in overrides:
-        another = "=" not in override and _exists(override) and Path(override).is_file()
+        another = "=" not in override and path_exists(override) and Path(override).is_file()
         require(not another, f"{override!r} is a second file. Give the folder that holds them all.")
         key, text = split(override)
         name, values = key.lstrip("+~"), values_in(text)
@@ -101,8 +103,13 @@ def _word(token: str) -> Any:
     if re.fullmatch(_QUOTED, token):
         return token[1:-1].replace("\\" + token[0], token[0])
     number = number_in(token)
-    return number if number is not None and str(number) == token else _WORDS.get(token, token)
+    return (
+        number
+        if number is not None and str(number) == token
+        else _WORDS.get(token, _ESCAPE.sub(r"\1", token))
+    )
 
 
-def _exists(path: str) -> bool:
+def path_exists(path: str) -> bool:
+    """Whether `path` exists. Text that cannot be a path does not."""
     return os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111 (these never raise)

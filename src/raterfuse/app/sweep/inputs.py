@@ -9,11 +9,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from raterfuse.app.config.instantiate import arguments, build, own_code
+from raterfuse.app.config.instantiate import arguments, build
+from raterfuse.app.config.own_code import own_code
 from raterfuse.dataset import Dataset
 from raterfuse.errors import InputError, require
 from raterfuse.settings import checked
-from raterfuse.storage.cache import code_version, digest
+from raterfuse.storage.cache import digest, software_version
 from raterfuse.storage.snapshot import snapshot
 
 
@@ -24,6 +25,8 @@ class Input:
     folder: Path
     ratings_hash: str  # of all but the features
     features_hash: str | None
+    file_key: str  # also of what changes no number, such as where the recordings are
+    feature_recipe: Mapping[str, Any]  # how a saved model gets its features from a new recording
     account: tuple[str, ...]
     own_features: bool  # whether the data came with features
 
@@ -31,16 +34,15 @@ class Input:
     def key(self) -> str:
         return digest(self.ratings_hash, self.features_hash)
 
-    @lru_cache(maxsize=1)  # noqa: B019 (a worker's next job mostly has the same data)
     def load(self) -> Dataset:
-        def gone() -> Dataset:
-            raise InputError(f"{self.folder} was emptied during the run, or this machine does not share it.")
-
-        return snapshot(self.folder, self.key, gone)
+        return _load(self.folder, self.file_key)
 
 
 @dataclass
 class Reader:
+    """Reads each data set once, and prints its reading summary unless `quiet`."""
+
+    quiet: bool = False
     _datasets: dict[str, Dataset] = field(default_factory=dict)
     _inputs: dict[str, Input] = field(default_factory=dict)
 
@@ -48,7 +50,7 @@ class Reader:
         key = json.dumps([data, str(cache)])
         if key not in self._datasets:
             self._datasets[key] = _read(data, cache)
-            for line in self._datasets[key].account:
+            for line in () if self.quiet else self._datasets[key].account:
                 print(line, file=sys.stderr)
         return self._datasets[key]
 
@@ -56,18 +58,32 @@ class Reader:
         key = json.dumps([data, features, str(cache)])
         if key not in self._inputs:
             dataset = self.dataset(data, cache)
-            signals = build("features", features).extract(dataset, cache) if features else {}
-            bare = replace(dataset, audio={}, features={}, account=())
+            source = build("features", features) if features else None
+            signals = source.extract(dataset, cache) if source else {}
+            bare = replace(dataset, audio={}, features={}, account=(), settings={})
+            ratings_hash = digest(replace(bare, name="", recordings={}))
+            features_hash = digest(dict(signals)) if source else None
+            recordings = {clip: str(path.absolute()) for clip, path in dataset.recordings.items()}
             found = Input(
                 folder=cache / "inputs",
-                ratings_hash=digest(bare),
-                features_hash=digest(dict(signals)) if features else None,
+                ratings_hash=ratings_hash,
+                features_hash=features_hash,
+                file_key=digest(ratings_hash, features_hash, dataset.name, recordings, software_version()),
+                feature_recipe=source.recipe(dataset) if source else {},
                 account=dataset.account,
                 own_features=bool(dataset.features),
             )
-            snapshot(found.folder, found.key, lambda: replace(bare, features=signals))
+            snapshot(found.folder, found.file_key, lambda: replace(bare, features=signals))
             self._inputs[key] = found
         return self._inputs[key]
+
+
+@lru_cache(maxsize=1)  # a worker's next job mostly has the same data
+def _load(folder: Path, key: str) -> Dataset:
+    def gone() -> Dataset:
+        raise InputError(f"{folder} was emptied during the run, or this machine does not share it.")
+
+    return snapshot(folder, key, gone)
 
 
 def _read(data: Mapping[str, Any], cache: Path) -> Dataset:
@@ -83,7 +99,7 @@ def _read(data: Mapping[str, Any], cache: Path) -> Dataset:
     sources = getattr(sys.modules[loader.__module__], "sources", None)
     if sources is None:
         return load()
-    code = code_version("datasets", "formats"), own_code(dict(data))
+    code = software_version(), own_code(dict(data))
     return snapshot(cache / "read", digest(data, code, _stamps(sources(**settings), cache)), load)
 
 

@@ -2,35 +2,32 @@
 
 import json
 import math
-import platform
 import shutil
+import time
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import yaml
 
-from raterfuse.app.config.instantiate import Parts, build, own_code
-from raterfuse.app.notes import gold_notes
+from raterfuse.app.config.instantiate import Parts, build
+from raterfuse.app.config.own_code import own_code
 from raterfuse.app.sweep.cell import Cell, changed_settings
 from raterfuse.dataset import Dataset
 from raterfuse.errors import InputError
+from raterfuse.evaluation.fitting import fit_without
 from raterfuse.evaluation.trial import Fold, Outcome, Split, Trial
 from raterfuse.formats.writers import write_gold, write_table
 from raterfuse.fusion.method import Method
-from raterfuse.ratings import Array, Gold, with_stimulus
-from raterfuse.report.plots.run import job_plots
-from raterfuse.storage.cache import code_version, digest
+from raterfuse.prediction.storing import write_trained
+from raterfuse.ratings import Array, Gold, Golds, panel, with_stimulus
+from raterfuse.report.plots.run import write_run_plots
+from raterfuse.storage.cache import digest, library_versions, software_version, source_version
 from raterfuse.storage.fits import dump_fit
-from raterfuse.storage.runs import FORMAT_VERSION
+from raterfuse.storage.runs import FORMAT_VERSION, list_files
 from raterfuse.storage.snapshot import snapshot
-
-_PACKAGES = ("raterfuse", "numpy", "scipy", "pandas", "torch", "pytorch-lightning", "opensmile", "hydra-core")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,42 +40,46 @@ class Fused:
 
 
 def execute(cell: Cell) -> None:
+    """Do the cell's work. Its folder appears whole or not at all. The caller holds the cell's lock."""
+    started = time.time()
     dataset = cell.input.load()
     parts = Parts.of(cell.config, dataset.calibration)
     if parts.method.needs_stimulus:
         dataset = replace(dataset, corpus=with_stimulus(dataset.corpus, dataset.features))
     splits: tuple[Split, ...] = build("split", cell.config["split"]).split(dataset)
-    by_fold = [_fuse(cell, parts.method, dataset, split.train + split.validation) for split in splits]
+    by_fold = [_fuse(cell, parts.method, dataset, split.test) for split in splits]
     # With several folds no one of them speaks for the corpus, so what is written is fitted on all of it.
-    fused = by_fold[0] if len(splits) == 1 else _fuse(cell, parts.method, dataset, tuple(dataset.corpus))
+    fused = by_fold[0] if len(splits) == 1 else _fuse(cell, parts.method, dataset, ())
     trial = Trial(
         dataset=dataset,
         method=parts.method,
         gold=fused.gold,
         folds=tuple(Fold(split=split, gold=fold.gold) for split, fold in zip(splits, by_fold, strict=True)),
         seed=cell.config["seed"],
-        cache=cell.cache,
+        cache=cell.root.cache_dir,
+        feature_recipe=cell.input.feature_recipe,
     )
     outcomes = {name: evaluation.evaluate(trial) for name, evaluation in parts.evaluations.items()}
 
-    # The caller holds this cell's lock, so a draft that is here already is that of a killed job.
     draft = cell.folder.with_name(f".{cell.folder.name}.part")
-    shutil.rmtree(draft, ignore_errors=True)
+    shutil.rmtree(draft, ignore_errors=True)  # that of a killed job
     draft.mkdir()
-    _write(draft, cell, trial, fused, outcomes)
-    shutil.rmtree(cell.folder, ignore_errors=True)  # the rest of a folder that lost its metrics.json
+    _write_results(draft, cell, trial, fused, outcomes)
+    facts = _facts(cell, trial, fused, outcomes)
+    facts |= {"started": started, "seconds": time.time() - started, "files": list_files(draft)}
+    (draft / "run.json").write_text(json.dumps(facts, indent=1), encoding="utf-8")
+    shutil.rmtree(cell.folder, ignore_errors=True)  # the rest of a folder that lost a file
     draft.rename(cell.folder)
 
 
-def _fuse(cell: Cell, method: Method, dataset: Dataset, seen: tuple[str, ...]) -> Fused:
+def _fuse(cell: Cell, method: Method, dataset: Dataset, test: tuple[str, ...]) -> Fused:
     def compute() -> dict[str, Any]:
-        fit = method.fit({name: clip for name, clip in dataset.corpus.items() if name in chosen})
-        gold = fit.fuse_all(dataset.corpus)
-        notes = gold_notes(gold)
+        fit = fit_without(method, dataset.corpus, test)
+        gold = Golds(fit.fuse_all(dataset.corpus))
         try:
-            raters = dump_fit(fit)
+            raters, notes = dump_fit(fit, dataset.dimension), gold.notes
         except InputError as error:
-            raters, notes = None, [*notes, f"The fitted raters are not saved. {error}"]
+            raters, notes = None, [*gold.notes, f"The fitted raters are not saved. {error}"]
         return {
             "gold": gold,
             "raters": raters,
@@ -87,13 +88,15 @@ def _fuse(cell: Cell, method: Method, dataset: Dataset, seen: tuple[str, ...]) -
             "notes": notes,
         }
 
-    chosen, settings = set(seen), cell.config["fusion"]
+    settings = cell.config["fusion"]
     data = cell.input.key if method.needs_stimulus else cell.input.ratings_hash
-    code = code_version("agreement", "app", "formats", "fusion"), own_code(settings)
-    return Fused(**snapshot(cell.cache / "fusion", digest(data, sorted(seen), settings, code), compute))
+    key = digest(data, sorted(test), settings, software_version(), own_code(settings))
+    return Fused(**snapshot(cell.root.cache_dir / "fusion", key, compute))
 
 
-def _write(folder: Path, cell: Cell, trial: Trial, fused: Fused, outcomes: Mapping[str, Outcome]) -> None:
+def _write_results(
+    folder: Path, cell: Cell, trial: Trial, fused: Fused, outcomes: dict[str, Outcome]
+) -> None:
     metrics = {
         f"{name}/{key}": _json_number(value)
         for name, outcome in outcomes.items()
@@ -105,27 +108,10 @@ def _write(folder: Path, cell: Cell, trial: Trial, fused: Fused, outcomes: Mappi
         for name, source in sources.items()
         for key, curve in source.items()
     }
-    facts = {
-        "format": FORMAT_VERSION,
-        "name": cell.name,
-        "method": cell.method,
-        "changed": changed_settings(cell.config),
-        "dataset": trial.dataset.name,
-        "simulated": trial.dataset.simulated,
-        "account": cell.input.account,
-        "data_hash": cell.input.ratings_hash,
-        "features_hash": cell.input.features_hash,
-        "own_features": cell.input.own_features,
-        "listed_split": bool(trial.dataset.split),
-        "needs_stimulus": trial.method.needs_stimulus,
-        "notes": [*fused.notes, *(note for outcome in outcomes.values() for note in outcome.notes)],
-        "versions": _versions(),
-    }
     texts = {
         "config.yaml": yaml.safe_dump(cell.config, sort_keys=False, allow_unicode=True),
         "metrics.json": json.dumps(metrics, indent=1),
         "curves.json": json.dumps(curves),
-        "run.json": json.dumps(facts, indent=1),
         "raters.json": fused.raters,
     }
     for name, text in texts.items():
@@ -136,9 +122,43 @@ def _write(folder: Path, cell: Cell, trial: Trial, fused: Fused, outcomes: Mappi
     for name, group in tables.items():
         for key, table in group.items():
             write_table(table, folder / "tables" / name / f"{key}.csv")
-    (folder / "plots").mkdir()
-    for name, image in job_plots(cell.name, trial.dataset, fused.gold, fused.filters).items():
-        (folder / "plots" / name).write_bytes(image)
+    write_trained(outcomes, folder)
+    predictions = {f"{name} prediction": o.predictions for name, o in outcomes.items() if o.predictions}
+    write_run_plots(
+        folder, cell.name, trial.dataset, fused.gold, fused.filters, predictions=predictions, home=cell.folder
+    )
+
+
+def _facts(cell: Cell, trial: Trial, fused: Fused, outcomes: dict[str, Outcome]) -> dict[str, Any]:
+    dataset = trial.dataset
+    rates, scales = ({getattr(clip, key) for clip in dataset.corpus.values()} for key in ("rate_hz", "scale"))
+    return {
+        "format": FORMAT_VERSION,
+        "name": cell.name,
+        "method": cell.method,
+        "changed": changed_settings(cell.config),
+        "dataset": dataset.name,
+        "dimension": dataset.dimension,
+        "simulated": dataset.simulated,
+        "clips": len(dataset.corpus),
+        "raters": len(panel(dataset.corpus)),
+        "rate_hz": rates.pop() if len(rates) == 1 else None,
+        "scale": scales.pop() if len(scales) == 1 else None,
+        "grouped": bool(dataset.participants),
+        "account": cell.input.account,
+        "data_hash": cell.input.ratings_hash,
+        "features_hash": cell.input.features_hash,
+        "features_name": cell.input.feature_recipe.get("name"),
+        "own_features": cell.input.own_features,
+        "listed_split": bool(dataset.split),
+        "needs_stimulus": trial.method.needs_stimulus,
+        "shifts": Golds(fused.gold).shifts,
+        "notes": [*fused.notes, *(note for outcome in outcomes.values() for note in outcome.notes)],
+        "origin": cell.origin.as_record(),
+        "source_hash": source_version(),
+        "own_code_hashes": own_code(cell.config),
+        "versions": library_versions(),
+    }
 
 
 def _json_number(value: float) -> float | None:
@@ -159,12 +179,3 @@ def _tables(trial: Trial, fused: Fused) -> dict[str, pd.DataFrame]:
         for clip in getattr(fold.split, part)
     ]
     return {name: pd.DataFrame(rows) for name, rows in {"filters": filters, "split": split}.items() if rows}
-
-
-@cache
-def _versions() -> dict[str, str]:
-    found = {"python": platform.python_version()}
-    for package in _PACKAGES:
-        with suppress(PackageNotFoundError):
-            found[package] = version(package)
-    return found

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import logging
 import os
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
@@ -34,8 +35,24 @@ _SQLITE = "sqlite:///"
 
 @dataclass(frozen=True, kw_only=True)
 class Tracking(Settings):
+    """Where runs are logged, and under which names. None of this changes a result."""
+
     uri: str = "mlflow.db"  # a file, or any MLflow tracking URI
     experiment: str | None = None  # by default, named after the preset and the data
+    run_name: str | None = None  # in a sweep, it goes before each run's own name
+    tags: dict[str, str] = field(default_factory=dict)
+
+    def validate(self) -> None:
+        for key in self.tags:
+            sound = re.fullmatch(r"[\w-]+([ ./][\w-]+)*", key, re.ASCII) and len(key) <= 250
+            require(sound, f"MLflow takes no tag called {key!r}. Use letters, digits, _ and -.")
+            require(
+                key != "name" and not key.startswith("raterfuse."), f"raterfuse needs the tag {key!r} itself."
+            )
+
+    def absolute(self) -> Tracking:
+        """The same store, from any working folder."""
+        return replace(self, uri=str(self.file)) if self.file else self
 
     @property
     def file(self) -> Path | None:
@@ -47,7 +64,7 @@ class Tracking(Settings):
 
     @property
     def address(self) -> str:
-        return _address(self.file) if self.file else self.uri
+        return sqlite_address(self.file) if self.file else self.uri
 
     @property
     def artifacts(self) -> Path | None:
@@ -64,10 +81,10 @@ class Tracking(Settings):
         logging.getLogger("alembic").setLevel(logging.WARNING)
         with self.explained():
             if self.file:
-                self.prepare()
+                self._prepare()
             return MlflowClient(self.address)
 
-    def prepare(self) -> None:
+    def _prepare(self) -> None:
         assert self.file and self.artifacts
         with FileLock(self.file.with_name(f"{self.file.name}.lock")):
             if not self.file.exists():
@@ -87,8 +104,23 @@ class Tracking(Settings):
             raise InputError(f"The MLflow store at {place} failed: {str(error)[:400]}") from None
 
 
-def _address(file: Path) -> str:
-    return _SQLITE + quote(file.as_posix())
+def sqlite_address(file: PurePath) -> str:
+    """The URI of a database file. A drive letter keeps its colon."""
+    return _SQLITE + quote(file.as_posix(), safe="/:")
+
+
+def file_uri(folder: PurePath) -> str:
+    """The URI of a folder. MLflow refuses ``file://host/``, so a network share's host goes into the path."""
+    return "file://" + quote(
+        folder.as_posix() if folder.as_posix()[0] == "/" else f"/{folder.as_posix()}", "/:"
+    )
+
+
+def local_folder(uri: str) -> Path | None:
+    """The folder that a ``file:`` URI names, as MLflow itself finds it."""
+    from mlflow.utils.file_utils import local_file_uri_to_path
+
+    return Path(local_file_uri_to_path(uri)) if uri.startswith("file:") else None
 
 
 def _create(file: Path, artifacts: Path) -> None:
@@ -96,7 +128,7 @@ def _create(file: Path, artifacts: Path) -> None:
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     with replacing(file) as draft:
-        SqlAlchemyStore(_address(draft), artifacts.as_uri()).engine.dispose()
+        SqlAlchemyStore(sqlite_address(draft), file_uri(artifacts)).engine.dispose()
 
 
 def _follow_move(file: Path, artifacts: Path) -> None:
@@ -106,12 +138,12 @@ def _follow_move(file: Path, artifacts: Path) -> None:
             "SELECT experiment_id, artifact_location FROM experiments"
         ).fetchall():
             home = artifacts / old.rpartition("/")[2]
-            if old.startswith("file:") and old != home.as_uri() and home.is_dir():
+            if old.startswith("file:") and old != file_uri(home) and home.is_dir():
                 database.execute(
                     "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?",
-                    (home.as_uri(), number),
+                    (file_uri(home), number),
                 )
                 database.execute(
                     "UPDATE runs SET artifact_uri = replace(artifact_uri, ?, ?) WHERE experiment_id = ?",
-                    (old, home.as_uri(), number),
+                    (old, file_uri(home), number),
                 )
