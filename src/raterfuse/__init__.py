@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from raterfuse.agreement.icc import icc as icc
     from raterfuse.agreement.krippendorff import krippendorff_alpha as krippendorff_alpha
     from raterfuse.agreement.summary import measure_agreement as measure_agreement
+    from raterfuse.checking.assignment import assign as assign
     from raterfuse.checking.checkup import check as check
     from raterfuse.datasets.files import read as read
     from raterfuse.errors import InputError as InputError
@@ -45,6 +46,7 @@ _HOMES = {
     "InputError": "errors",
     "Ratings": "ratings",
     "Signal": "ratings",
+    "assign": "checking.assignment",
     "ccc": "metrics",
     "check": "checking.checkup",
     "cronbach_alpha": "agreement.icc",

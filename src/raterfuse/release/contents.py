@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from raterfuse.checking.camps import Camps
 from raterfuse.dataset import Dataset
 from raterfuse.evaluation.splits import Splitter
 from raterfuse.fusion.method import Fit
@@ -31,7 +32,7 @@ class FusedDimension:
     folder: Path  # its own, among those of the other dimensions
     fit: Fit
     golds: Golds
-    camps: Sequence[Sequence[str]] = ()
+    camps: Camps
     segments: Segments | None = None
 
 

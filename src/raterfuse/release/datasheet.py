@@ -72,7 +72,7 @@ def _facts(dimension: FusedDimension, parts: Mapping[str, str], aliases: Mapping
         "agreement": _agreement(public),
         "shifts": golds.shifts,
         "inverted": named(rater for gold in golds.values() for rater in gold.inverted),
-        "camps": [named(camp) for camp in dimension.camps],
+        "camps": [named(camp) for camp in dimension.camps.members],
         "comparisons": sum(
             clip.comparisons.count
             for name, clip in public.items()

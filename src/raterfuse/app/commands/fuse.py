@@ -22,6 +22,7 @@ from tqdm import tqdm
 from raterfuse.app.commands import reading, saved_raters
 from raterfuse.app.commands.publishing import Draft, publishing
 from raterfuse.app.commands.reading import RatedDimension, Request
+from raterfuse.checking.camps import find_camps
 from raterfuse.errors import require
 from raterfuse.evaluation import splits
 from raterfuse.evaluation.fitting import fit_without
@@ -29,11 +30,11 @@ from raterfuse.formats import writers
 from raterfuse.formats.clip_tables import read_segments
 from raterfuse.formats.segment_files import write_segments
 from raterfuse.fusion.method import Fit
-from raterfuse.fusion.progress import counted, shown_by
+from raterfuse.fusion.progress import shown_by
 from raterfuse.messages import plural, some
 from raterfuse.release.contents import FusedDimension, Release, partition
-from raterfuse.report.page.document import Bullets, Section, Viewer, write_page
-from raterfuse.report.viewer import ClipView
+from raterfuse.report.gold_page import gold_page
+from raterfuse.report.page.document import write_page
 from raterfuse.segments.segmenting import Segmenting
 from raterfuse.settings import configure
 from raterfuse.storage.fits import save_fit
@@ -69,7 +70,7 @@ def main(args: argparse.Namespace) -> int:
             notes = _notes(result, parts or dimension.dataset.split, fitted=not fit)
             _print(notes, dimension, request)
             _write(result, notes, dimension, request, draft, args)
-            draft.record(dimension, notes=notes, shifts=result.golds.shifts, camps=result.camps)
+            draft.record(dimension, notes=notes, shifts=result.golds.shifts, camps=result.camps.members)
         if release and parts:
             _write_release(fused, parts, release, segmenting, request, draft)
     for dimension in request.dimensions:
@@ -131,6 +132,7 @@ def _fuse(
         any(np.isfinite(gold.values).any() for gold in golds.values()),
         f"{request.method_name} found no trace to fuse. Comparisons without a trace need fusion=triplet.",
     )
+    camps = find_camps({name: clip for name, clip in corpus.items() if name not in test} or corpus)
     segments = None
     if segmenting:
         training = [clip for clip in corpus if parts.get(clip, "train") == "train"]
@@ -138,12 +140,17 @@ def _fuse(
         bounds = read_segments(segmenting.file) if segmenting.file else None
         segments = segmenting.run(corpus, fit, golds, training, bounds)
     return FusedDimension(
-        dataset=dimension.dataset, folder=dimension.folder, fit=fit, golds=golds, segments=segments
+        dataset=dimension.dataset,
+        folder=dimension.folder,
+        fit=fit,
+        golds=golds,
+        camps=camps,
+        segments=segments,
     )
 
 
 def _notes(result: FusedDimension, parts: Mapping[str, str], *, fitted: bool) -> list[str]:
-    notes = []
+    notes = result.camps.notes()
     if fitted and (test := [clip for clip in result.golds if parts.get(clip) == "test"]):
         notes.append(f"The raters were fitted without the test clips: {some(test, 3)}.")
     if segments := result.segments:
@@ -187,24 +194,12 @@ def _write(
     if result.segments:
         write_segments(result.segments.table, dimension.name, folder / "segments")
         writers.write_table(result.segments.classes, folder / "segments" / "classes.csv")
-    if args.no_plots:
-        return
-    views = (
-        ClipView(
-            name,
-            clip,
-            gold=result.golds[name],
-            aligned=result.fit.aligned(clip),
-            recording=result.dataset.recordings.get(name),
-            label=dimension.name or "rating",
+    if not args.no_plots:
+        title = ", ".join(filter(None, [f"Gold standards: {result.dataset.name}", dimension.name]))
+        blocks = gold_page(
+            result.dataset, result.fit, result.golds, [f"Method: {request.method_name}.", *notes]
         )
-        for name, clip in counted(dimension.corpus.items(), "Drawing", "clip")
-    )
-    told = Section("What was read and done", [Bullets([*result.dataset.account, *notes])])
-    title = f"Gold standards ({request.method_name}): {result.dataset.name} {dimension.name}".strip()
-    write_page(
-        folder / PAGE, title, [Viewer(views), told], exports=False, home=request.out / dimension.folder
-    )
+        write_page(folder / PAGE, title, blocks, exports=False, home=request.out / dimension.folder)
 
 
 def _write_release(
