@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ import pytest
 import raterfuse as rf
 from raterfuse.app.cli import main
 from raterfuse.app.commands import fuse as command
+from raterfuse.simulation.raters import wander
 from tests.support.samples import long, put, ratings, tone, wide
 
 FOLDER = "Évaluations, final (2)"
@@ -258,3 +260,16 @@ class Highest(PerClip):
     put(Path("mine/fusion/highest.yaml"), "_target_: highest_rating.Highest")
     assert fuse("--config-dir", "mine", "fusion=highest") == 0
     np.testing.assert_allclose(gold("intro").gold, ratings()["intro"].max(axis=0))
+
+
+def test_camps_are_named_and_the_advice_fuses_one_of_them(capsys):
+    rng = np.random.default_rng(0)
+    signals = [wander(600, 4, rng) for _ in range(2)]
+    traces = {f"r{i + 1}": signals[i >= 6] + 0.4 * wander(600, 2, rng) for i in range(11)}
+    pd.DataFrame({"time": range(600), **traces}).to_csv("two.csv", index=False)
+    assert fuse("--no-plots", path="two.csv") == 0
+    camps = json.loads(Path("out/fuse.json").read_text())["camps"]
+    assert [set(camp) for camp in camps] == [set(list(traces)[:6]), set(list(traces)[6:])]
+    second = re.findall(r"data\.raters=\[.*?\]", capsys.readouterr().err)[1]
+    assert fuse("--no-plots", second, "fusion.anchor=0", path="two.csv") == 0
+    assert np.corrcoef(gold("two").gold, signals[1])[0, 1] > 0.95
