@@ -4,6 +4,6 @@ lstm:
   seeds: 20  # repeats; the run keeps the model with the best validation CCC
   rate_hz: 1.0  # faster ratings and their features are averaged down to this rate
   model: ${model}
-  trainer: ${oc.select:trainer,null}
-  callbacks: ${oc.select:callbacks,null}
+  trainer: ${trainer}
+  callbacks: ${callbacks}
   protocol: ${protocol}
