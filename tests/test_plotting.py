@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from raterfuse.colours import colour
 from raterfuse.plotting import plot_by_rater, plot_clip, plot_filters, shortened
+from raterfuse.plotting.fonts import family_of
 
 
 @pytest.fixture(autouse=True)
@@ -54,6 +55,14 @@ def test_names_that_matplotlib_would_interpret_stay_text():
         legend = axes.get_legend() or axes.figure.legends[0]
         assert [text.get_text() for text in legend.get_texts()] == names
     plot_by_rater(names, [1, 2], "lag").figure.draw_without_rendering()
+
+
+@pytest.mark.filterwarnings("error")  # matplotlib warns of each letter that it draws as a box
+@pytest.mark.skipif(not family_of("田"), reason="no installed font has Japanese")
+def test_names_in_other_scripts_find_a_font():
+    names = ["Женя", "田中さん"]
+    for axes in (drawn(names, title=names[1]), plot_by_rater(names, [1, 2], "lag")):
+        axes.figure.draw_without_rendering()
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)

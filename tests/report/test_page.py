@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from raterfuse import plotting
-from raterfuse.report.page import fonts
+from raterfuse.plotting import fonts
 from raterfuse.report.page.document import Link, Plot, Section, Table, write_page
 from tests.support.pages import NARROW, WIDE, compiled, needs_tex, opened
 

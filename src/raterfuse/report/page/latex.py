@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from itertools import groupby
 
-from raterfuse.report.page import fonts
+from raterfuse.plotting import fonts
 
 _LIKELY_FONT = "Noto Sans CJK JP"  # for letters that no font on this computer has
 _HEADING_WIDTH = 15  # characters

@@ -7,21 +7,20 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from raterfuse.colours import BAD, FAINT, GOOD, INK, MUTED, SERIES  # noqa: F401
-from raterfuse.report.page import fonts
+from raterfuse.colours import FAINT, INK, MUTED, SERIES
+from raterfuse.plotting import fonts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Draw: TypeAlias = "Callable[[Figure], object]"
 
-COLOURS = SERIES
 WIDTH = 9.0  # inches: the width of a page's column
 
 _RC: dict[Any, Any] = {
     "text.parse_math": False,  # a rater called "$x$" stays "$x$"
     "font.size": 9,
-    "font.family": [fonts.USUAL, "sans-serif"],
+    "font.family": "sans-serif",
     "font.sans-serif": [fonts.USUAL, "Verdana", "Arial"],
     "text.color": INK,
     "axes.labelcolor": INK,
@@ -47,38 +46,21 @@ _RC: dict[Any, Any] = {
 _UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def colour(index: int) -> str:
-    return COLOURS[index % len(COLOURS)]
-
-
 def render(draw: Draw, size: tuple[float, float], formats: Sequence[str]) -> dict[str, bytes]:
     """Let `draw` fill an empty figure of `size` inches, and return it in each format (svg, pdf, png)."""
     import matplotlib as mpl
     from matplotlib.figure import Figure
     from matplotlib.rcsetup import cycler
 
-    def drawn() -> Figure:
-        figure = Figure(figsize=size, layout="constrained")
-        draw(figure)
-        return figure
-
     images = {}
     with mpl.rc_context({**_RC, "axes.prop_cycle": cycler(color=SERIES)}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        figure = drawn()
-        if further := _further_fonts(figure):
-            mpl.rcParams["font.family"] = [fonts.USUAL, *further, "sans-serif"]
-            figure = drawn()  # a text takes its fonts when it is made
+        figure = Figure(figsize=size, layout="constrained")
+        draw(figure)
+        fonts.keep_readable(figure)
         for kind in formats:
             buffer = io.BytesIO()
             figure.savefig(buffer, format=kind, metadata=_UNDATED.get(kind))
             images[kind] = buffer.getvalue()
             figure.set_layout_engine("none")  # laying out is half of the cost, and once is enough
     return images
-
-
-def _further_fonts(figure: Figure) -> list[str]:
-    from matplotlib.text import Text
-
-    letters = {letter for text in figure.findobj(Text) for letter in text.get_text() if not letter.isascii()}
-    return sorted({family for letter in letters if (family := fonts.family_of(letter))} - {fonts.USUAL})

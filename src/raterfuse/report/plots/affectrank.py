@@ -76,7 +76,7 @@ def alpha_plot(
         spans = [f"{window_s:g} s windows" for window_s in windows]
         for axes, span in zip(panels, spans, strict=False):
             labels = [*names, "all raters"] if few else spans
-            axes.set_xticks(range(len(labels)), labels)
+            axes.set_xticks(range(len(labels)), labels, fontsize=7.5 if len(labels) > 7 else 9)
             axes.set(title=span if few else "", ylabel="Krippendorff's alpha")
             axes.axhline(0, color=MUTED, lw=0.6)
             axes.set_xlim(-0.6, len(labels) - 0.4)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -105,11 +104,3 @@ def _draw_clip(axes: Axes, view: ClipView, *, raters: bool) -> None:
         ax=axes,
         legend=False,
     )
-
-
-def job_plots(
-    name: str, dataset: Dataset, gold: Mapping[str, Gold], filters: Mapping[str, tuple[Array, Array]]
-) -> dict[str, bytes]:
-    with tempfile.TemporaryDirectory() as scratch:
-        write_run_plots(Path(scratch, "run"), name, dataset, gold, filters)
-        return {file.name: file.read_bytes() for file in Path(scratch).glob("run/plots/*.png")}

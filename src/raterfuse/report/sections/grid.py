@@ -9,7 +9,7 @@ from raterfuse.report.comparing import quoted
 from raterfuse.report.comparing.groups import Comparison, spelt
 from raterfuse.report.page.document import Block, Plot, Table, spread
 from raterfuse.report.page.style import WIDTH
-from raterfuse.report.plots import charts
+from raterfuse.report.plots.heatmap import MOST_LABELS, draw_heatmap
 
 _ROW = ["other_settings", "distribution", "w_d", "w_a"]
 
@@ -61,14 +61,14 @@ def heatmap(comparison: Comparison, name: str, metric: str, what: str) -> list[B
             axes = figure.add_subplot(rows, columns, index + 1)
             values = own.pivot_table(index="w_d", columns="w_a", values="value", aggfunc="last")
             values = values.reindex(index=sorted(set(grid["w_d"])), columns=sorted(set(grid["w_a"])))
-            image = charts.heatmap(axes, values, (grid["value"].min(), grid["value"].max()), 3)
+            image = draw_heatmap(axes, values, (grid["value"].min(), grid["value"].max()), 3)
             axes.set(
                 title=f"{noise}, {start} start", xlabel="w_a (s)", ylabel="" if index % columns else "w_d (s)"
             )
         figure.colorbar(image, ax=figure.axes, aspect=30)
 
     caption = f"{what} over the EM's delay and adjustment windows" + (f", with {others}" if others else "")
-    height = rows * (1.2 + 0.35 * min(grid["w_d"].nunique(), charts.MOST_LABELS))
+    height = rows * (1.2 + 0.35 * min(grid["w_d"].nunique(), MOST_LABELS))
     return [Plot(name, caption, draw, size=(WIDTH if columns > 1 else WIDTH / 2, height))]
 
 

@@ -27,7 +27,7 @@ from raterfuse.report.page.document import (
     spread,
 )
 from raterfuse.report.page.style import WIDTH
-from raterfuse.report.plots import charts
+from raterfuse.report.plots.heatmap import MOST_LABELS, draw_heatmap
 from raterfuse.report.runs import LoggedRun
 
 _MOST_HISTOGRAMS = 12
@@ -205,9 +205,9 @@ def _agreement(run: LoggedRun, clips: pd.DataFrame) -> Plot:
         counts.legend(loc="upper right", fontsize=8, labelspacing=0.2)
         for axes in (spreads, counts):
             axes.locator_params("y", integer=True)
-        image = charts.heatmap(raters, pairs, (0, pairs.max(axis=None)), 0)
+        image = draw_heatmap(raters, pairs, (0, pairs.max(axis=None)), 0)
         raters.set_title(f"(c) Clips with rho > {threshold:g}")
-        if len(pairs) > charts.MOST_LABELS:
+        if len(pairs) > MOST_LABELS:
             figure.colorbar(image)
 
     caption = "Figure 5. Agreement. On the diagonal of (c): clips in which the rater agrees with anyone"

@@ -39,7 +39,7 @@ window.ClipTraces = (() => {
   class Traces {
     constructor(clip) {
       this.clip = clip;
-      this.layers = Object.fromEntries(Object.entries(clip.layers).map(([name, layer]) => [name, unpack(layer, clip.samples)]));
+      this.unpacked = {};
       this.whole = [clip.start_s, this.timeOf(clip.samples)];
       const ends = Object.values(clip.layers).filter(({ empty }) => !empty);
       const values = [...(clip.scale ?? []), ...ends.flatMap(({ low, step }) => [low, low + step * (GAP - 1)])];
@@ -50,15 +50,16 @@ window.ClipTraces = (() => {
       this.digits = clamp(2 - Math.floor(Math.log10(span)), 0, 12);
     }
 
+    rows = (layer) => (this.unpacked[layer] ??= unpack(this.clip.layers[layer], this.clip.samples));
     timeOf = (sample) => this.clip.start_s + sample / this.clip.rate_hz;
     placeOf = (time) => (time - this.clip.start_s) * this.clip.rate_hz;
 
     lines(aligned) {
       const { raters, lines, offsets } = this.clip;
-      const rows = aligned ? this.layers.aligned : this.layers.ratings;
+      const rows = this.rows(aligned ? "aligned" : "ratings");
       return [
         ...raters.map((rater, i) => ({ ...rater, isRater: true, row: rows[i], steps: !!offsets, offset: offsets?.[i] ?? 0 })),
-        ...lines.map((line, i) => ({ ...line, row: this.layers.lines[i], dash: line.gold ? [] : [3, 1.5], marks: [], idle: [], offset: 0 })),
+        ...lines.map((line, i) => ({ ...line, row: this.rows("lines")[i], dash: line.gold ? [] : [3, 1.5], marks: [], idle: [], offset: 0 })),
       ].map((line, index) => ({ ...line, index, id: `${line.isRater ? "rater" : "line"} ${line.name}` }));
     }
 
@@ -104,12 +105,13 @@ window.ClipTraces = (() => {
   function figure(traces, lines, range, widthPx) {
     const few = traces.clip.raters.length <= FEW_RATERS;
     const data = lines.map((line) => {
-      const { x, y, thinned } = traces.points(line.row, range, widthPx, line.offset);
+      // A large panel is drawn more coarsely, to keep it quick. Zooming in brings back every sample.
+      const { x, y, thinned } = traces.points(line.row, range, widthPx / (few || !line.isRater ? 1 : 2), line.offset);
       const width = line.isRater ? (few ? 1.5 : 1) : 2.6;
       // Dashes on a thinned, jagged line cannot be seen, and are slow to draw.
       const dash = line.dash.length && !(thinned && !few) ? line.dash.map((part) => `${part * 1.5 * width}px`).join(",") : "solid";
       const pen = { color: line.colour, width, dash, shape: line.steps ? "hv" : "linear" };
-      return { x, y, mode: "lines", name: asText(line.name), line: pen, opacity: line.isRater && !few ? 0.85 : 1 };
+      return { x, y, mode: "lines", name: asText(line.name), line: pen };
     });
     const axis = { automargin: false, zeroline: false, gridcolor: "#eef0f3", ticks: "outside" };
     const layout = {
@@ -125,8 +127,8 @@ window.ClipTraces = (() => {
 
   /** The band as one filled outline for each stretch without a gap. */
   function band(traces, range, widthPx) {
-    if (!traces.layers.band) return [];
-    const [lower, upper] = traces.layers.band.map((row) => stretches(traces.points(row, range, widthPx)));
+    if (!traces.clip.layers.band) return [];
+    const [lower, upper] = traces.rows("band").map((row) => stretches(traces.points(row, range, widthPx)));
     const outline = upper.flatMap((top, i) => [...top, ...(lower[i] ?? []).reverse(), [null, null]]);
     const [x, y] = [0, 1].map((side) => outline.map((point) => point[side]));
     return [{ x, y, mode: "none", fill: "toself", fillcolor: "rgba(28,36,48,0.18)", name: "90% band" }];

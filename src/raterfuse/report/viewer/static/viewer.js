@@ -57,11 +57,13 @@ window.ClipViewer = (() => {
   return class ClipViewer {
     constructor(element) {
       this.plot = el("div", { className: "viewer-plot" });
+      this.veil = el("div", { className: "viewer-veil", hidden: true });
+      this.front = this.veil.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "svg"));
       this.shades = el("div");
       this.playhead = el("div", { className: "viewer-playhead" });
       this.tip = el("div", { className: "viewer-tip", hidden: true });
       this.stage = el("div", { className: "viewer-stage", tabIndex: 0, role: "application", ariaLabel: `Ratings over time. ${HELP}` },
-        this.plot, this.shades, this.playhead, this.tip);
+        this.plot, this.veil, this.shades, this.playhead, this.tip);
       this.note = el("p", { className: "viewer-note" });
       this.readout = el("p", { className: "viewer-readout", role: "status" });
       this.legend = el("div", { className: "viewer-legend", role: "group", ariaLabel: "Raters" });
@@ -84,7 +86,7 @@ window.ClipViewer = (() => {
         const release = (up) => Math.hypot(up.clientX - down.clientX, up.clientY - down.clientY) < 6 && this.click(down);
         if (!down.button) document.addEventListener("pointerup", release, { once: true, capture: true });
       }, true);
-      new ResizeObserver(() => this.traces && this.stage.clientWidth !== this.drawnWidth && this.draw()).observe(this.stage);
+      new ResizeObserver(() => this.traces && this.size !== this.drawnSize && this.draw()).observe(this.stage);
     }
 
     /** Show a clip. New data for the clip on show keep the zoom, the chosen rater and the playback. */
@@ -106,14 +108,18 @@ window.ClipViewer = (() => {
       this.seek(time ?? this.time);
     }
 
+    get size() {
+      return `${this.stage.clientWidth} x ${this.stage.clientHeight}`;
+    }
+
     get widthPx() {
       return Math.max(this.stage.clientWidth - MARGIN.l - MARGIN.r, 50);
     }
 
     async draw() {
-      this.drawnWidth = this.stage.clientWidth;
       this.lines = this.traces.lines(this.aligned.checked && !this.switch.hidden);
       this.listLines();
+      this.drawnSize = this.size; // after the list, which may bring a scroll bar
       const { data, layout } = figure(this.traces, this.lines, this.range, this.widthPx);
       const isFirst = !this.plot.data;
       const size = { width: this.stage.clientWidth || 600, height: this.stage.clientHeight || 300 };
@@ -124,7 +130,7 @@ window.ClipViewer = (() => {
     }
 
     listLines() {
-      const key = JSON.stringify([this.traces.clip.raters, this.traces.clip.lines, !this.traces.layers.band]);
+      const key = JSON.stringify([this.traces.clip.raters, this.traces.clip.lines, !this.traces.clip.layers.band]);
       if (key === this.listed) return; // a list that is built again loses the keyboard's focus
       this.listed = key;
       this.entries = this.lines.map(({ index, name, colour, dash, marks }) => {
@@ -139,7 +145,7 @@ window.ClipViewer = (() => {
       });
       const rank = (line) => (line.isRater ? (line.marks.length ? 1 : 2) : 0);
       this.legend.replaceChildren(...this.lines.toSorted((a, b) => rank(a) - rank(b)).map((line) => this.entries[line.index]));
-      if (this.traces.layers.band) this.legend.firstChild.after(el("span", { className: "viewer-band" }, "90% band"));
+      if (this.traces.clip.layers.band) this.legend.firstChild.after(el("span", { className: "viewer-band" }, "90% band"));
     }
 
     xOf = (time) => MARGIN.l + (this.widthPx * (time - this.range[0])) / (this.range[1] - this.range[0]);
@@ -253,11 +259,11 @@ window.ClipViewer = (() => {
     highlight(line = this.lines?.find((each) => each.id === this.chosen)) {
       if (!this.lines) return;
       this.tip.hidden = true;
-      this.plot.classList.toggle("has-choice", !!line?.isRater);
-      this.plot.querySelectorAll(".scatterlayer .trace").forEach((node, index) => {
-        node.classList.toggle("is-chosen", index === line?.index);
-        node.classList.toggle("is-rater", !!this.lines[index]?.isRater);
-      });
+      // Copies over a veil, because restyling the plot would paint every rater again at each move of the pointer.
+      const drawn = this.plot.querySelectorAll(".scatterlayer .trace");
+      const inFront = line ? [...this.lines.filter((each) => each.gold && each !== line), line] : [];
+      this.front.replaceChildren(...inFront.flatMap(({ index }) => drawn[index]?.cloneNode(true) ?? []));
+      this.veil.hidden = !line;
       this.entries.forEach((entry, index) => (entry.ariaPressed = this.lines[index].id === this.chosen));
       this.shades.replaceChildren(...(line?.idle ?? []).map((stretch) => {
         const [left, right] = stretch.map((end) => this.xOf(clamp(end, ...this.range)));

@@ -1,50 +1,24 @@
-"""Drawings that several parts of the report use."""
+"""A table of numbers as coloured squares."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from raterfuse.colours import INK
 from raterfuse.plotting import shortened
 from raterfuse.report.page.document import number
-from raterfuse.report.page.style import COLOURS, INK, MUTED, colour
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 MOST_LABELS = 12  # along one side of a heatmap, with a number in each square
-_LONGEST_LABEL = 70
 
 
-def palette(raters: Iterable[str]) -> dict[str, str]:
-    """A colour for each rater. A large panel is all grey, since a colour each would tell nothing."""
-    names = sorted(set(raters))
-    return {name: colour(i) if len(names) <= len(COLOURS) else MUTED for i, name in enumerate(names)}
-
-
-def legend(figure: Figure, colours: Mapping[str, str]) -> None:
-    from matplotlib.lines import Line2D
-
-    if 0 < len(colours) <= len(COLOURS):
-        lines = [Line2D([], [], color=ink) for ink in colours.values()]
-        figure.legend(lines, [short(name, 20) for name in colours], loc="outside lower center", ncols=9)
-
-
-def short(label: object, most: int = _LONGEST_LABEL) -> str:
-    """
-    >>> short("abcdef", 4)
-    'abc…'
-    """
-    text = str(label)
-    return text if len(text) <= most else text[: most - 1] + "…"
-
-
-def heatmap(axes: Axes, table: pd.DataFrame, limits: tuple[float, float], digits: int) -> Any:
+def draw_heatmap(axes: Axes, table: pd.DataFrame, limits: tuple[float, float], digits: int) -> Any:
     """Draw `table` with its first row on top. Returns the image, for a colour bar."""
     from matplotlib.colors import LinearSegmentedColormap
 

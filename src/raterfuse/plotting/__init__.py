@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from raterfuse.colours import INK, MUTED, SERIES, colour, dashes
+from raterfuse.plotting.fonts import keep_readable
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -88,6 +89,7 @@ def plot_by_rater(raters: Sequence[str], values: ArrayLike, label: str, *, ax: A
     axes.barh(range(len(raters)), values, color=[colour(rater) for rater in raters])
     axes.set_yticks(range(len(raters)), shortened(raters, 24), parse_math=False)
     axes.set(xlabel=label, ylim=(len(raters) - 0.4, -0.6))
+    keep_readable(axes.yaxis)
     return axes
 
 
@@ -181,7 +183,7 @@ def _entries(panels: Iterable[Axes]) -> dict[str, Artist]:
 
 def _finish(axes: Axes, title: str, legend: bool, *, own_figure: bool) -> Axes:
     if title:
-        axes.set_title(shortened([title], 90)[0], loc="left", parse_math=False)
+        keep_readable(axes.set_title(shortened([title], 90)[0], loc="left", parse_math=False))
     if legend and own_figure:
         add_legend(axes.figure)  # type: ignore[arg-type]
     elif legend and (entries := _entries([axes])):
@@ -193,3 +195,4 @@ def _finish(axes: Axes, title: str, legend: bool, *, own_figure: bool) -> Axes:
 def _keep_as_text(legend: Legend) -> None:
     for text in legend.get_texts():
         text.set_parse_math(False)  # a rater called "$x$" stays "$x$"
+    keep_readable(legend)

@@ -6,9 +6,20 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.ft2font import FT2Font
 
 USUAL = "DejaVu Sans"  # comes with matplotlib, and has the Latin, Greek and Cyrillic letters
+
+
+def keep_readable(artist: Artist) -> None:
+    """Give each text within `artist` the further fonts that its letters need."""
+    from matplotlib.text import Text
+
+    for text in artist.findobj(Text):
+        needed = {family_of(letter) for letter in text.get_text() if not letter.isascii()}
+        if further := sorted(filter(None, needed - {USUAL, *text.get_fontfamily()})):
+            text.set_fontfamily([*text.get_fontfamily(), *further])
 
 
 @cache
