@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 import raterfuse as rf
 from benchmarks.harness import real_data
+from raterfuse.colours import GOOD, INK, MUTED, SERIES
 from raterfuse.dataset import Dataset
 from raterfuse.datasets import green
 from raterfuse.metrics import pearson
@@ -22,23 +23,23 @@ def draw(data: Dataset, figure: Figure) -> None:
     ((name, clip),) = data.corpus.items()
     truth, axes = data.truth[name].values[0], figure.subplots()
     mean, gold = (rf.fuse(data.corpus, method)[name] for method in ("mean", "consensus"))
-    raters = axes.plot(clip.times, clip.values.T, c=style.MUTED, lw=0.6, alpha=0.4)
+    raters = axes.plot(clip.times, clip.values.T, c=MUTED, lw=0.6, alpha=0.4)
     raters[0].set_label(f"{len(raters)} raters")
-    axes.plot(clip.times, truth, c=style.INK, lw=1.4, ls=(0, (4, 2)), label="truth, kept hidden", zorder=3)
+    axes.plot(clip.times, truth, c=INK, lw=1.4, ls=(0, (4, 2)), label="truth, kept hidden", zorder=3)
     axes.plot(
         clip.times,
         mean.values,
-        c=style.COLOURS[1],
+        c=SERIES[1],
         lw=2,
         label=f"mean, r = {pearson(mean.values, truth):.2f}",
     )
     label = f"consensus, r = {pearson(gold.values, truth):.2f}"
-    axes.plot(clip.times, gold.values, c=style.GOOD, lw=2.2, label=label)
+    axes.plot(clip.times, gold.values, c=GOOD, lw=2.2, label=label)
     axes.fill_between(
         clip.times,
         gold.lower,
         gold.upper,
-        color=style.GOOD,
+        color=GOOD,
         alpha=0.18,
         lw=0,
         label="90% band for an unlimited panel",
@@ -52,7 +53,7 @@ def draw(data: Dataset, figure: Figure) -> None:
     )
     figure.legend(loc="outside upper center", ncols=5, columnspacing=1.5)
     credit = f"{CREDIT} r is over all {clip.duration_s:.0f} s."
-    figure.supxlabel(credit, x=0.995, ha="right", fontsize=7.5, color=style.MUTED)
+    figure.supxlabel(credit, x=0.995, ha="right", fontsize=7.5, color=MUTED)
 
 
 def main() -> None:

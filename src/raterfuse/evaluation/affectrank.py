@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 
 from raterfuse.agreement.differential import directions
+from raterfuse.agreement.draws import estimate
 from raterfuse.agreement.icc import cronbach_alpha
 from raterfuse.agreement.krippendorff import LEVELS, krippendorff_alpha
 from raterfuse.agreement.pair_alpha import alpha_matrix
 from raterfuse.agreement.statistic import join
-from raterfuse.agreement.summary import estimate
 from raterfuse.agreement.windows import accumulated, marks, window_means
 from raterfuse.dataset import Dataset
 from raterfuse.errors import require

@@ -2,7 +2,7 @@
 
 The target is always raw ratings and the score a correlation, so a method gains nothing by shrinking, and
 gains by smoothing only while it removes more noise than signal. The target is late by an unknown amount,
-so each is compared at its best shift: the referee judges the shape, not the clock.
+so each is compared at its best shift: the score judges the shape, not the clock.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ import numpy as np
 
 from raterfuse.dataset import Dataset
 from raterfuse.errors import require
+from raterfuse.evaluation.fitting import declared_test_clips
 from raterfuse.evaluation.trial import Evaluation, Outcome, Trial
 from raterfuse.fusion.mean import weighted_mean
 from raterfuse.fusion.method import Method
@@ -42,12 +43,12 @@ class Round:
 
 @dataclass(frozen=True, kw_only=True)
 class Referee(Evaluation):
-    headline = "r"
+    headline = chosen_by = "r"
     name: ClassVar[str]
     fewest_raters: ClassVar[int]
 
     def check(self, dataset: Dataset) -> None:
-        most = max(int(clip.rated.any(axis=1).sum()) for clip in dataset.corpus.values())
+        most = max(int(clip.rated.any(axis=1).sum()) for clip in _without_test_clips(dataset).values())
         require(
             most >= self.fewest_raters,
             f"evaluation={self.name} needs a clip with {self.fewest_raters} raters or more, and "
@@ -84,7 +85,7 @@ class HeldOut(Referee):
         require(self.folds >= 2, f"folds is {self.folds}; give 2 or more.")
 
     def rounds(self, trial: Trial) -> Iterator[Round]:
-        corpus = trial.dataset.corpus
+        corpus = _without_test_clips(trial.dataset)
         names = np.random.default_rng(trial.seed).permutation(panel(corpus)).tolist()
         groups = [set(names[first :: self.folds]) for first in range(min(self.folds, len(names)))]
         for group in counted(groups, "Leaving raters out", "fit"):
@@ -112,7 +113,7 @@ class SplitHalf(Referee):
         require(self.splits >= 1, f"splits is {self.splits}; give 1 or more.")
 
     def rounds(self, trial: Trial) -> Iterator[Round]:
-        corpus = trial.dataset.corpus
+        corpus = _without_test_clips(trial.dataset)
         for number, halves in enumerate(counted(self._halves(panel(corpus), trial.seed), "Halving", "split")):
             first, second = (_only(corpus, half) for half in halves)
             for side, kept, held in (("a", first, second), ("b", second, first)):
@@ -139,6 +140,16 @@ class SplitHalf(Referee):
             rest = set(names) - half
             found[frozenset(half if names[0] in half else rest)] = (half, rest)
         return list(found.values())[: self.splits]
+
+
+def _without_test_clips(dataset: Dataset) -> Corpus:
+    """Methods are chosen by this score, so it must not see the clips that the data set aside for testing."""
+    test = set(declared_test_clips(dataset))
+    require(
+        len(test) < len(dataset.corpus),
+        "The data list every clip as a test clip, which leaves none to score.",
+    )
+    return {name: clip for name, clip in dataset.corpus.items() if name not in test}
 
 
 def _only(corpus: Corpus, names: set[str]) -> dict[str, Ratings]:

@@ -73,9 +73,8 @@ class LaggedMeanFit(Fit):
             for name, rated in zip(clip.raters, clip.rated, strict=True)
             if name not in self.lags_s and rated.any()
         )
-        shift_s = float(np.mean(list(self.lags_s.values()) or [0.0]))
         mean = weighted_mean(self.aligned(clip).values)
-        return gold_of(clip, mean, shift_s=shift_s, anchor="stimulus", notes=notes)
+        return gold_of(clip, mean, shift_s=typical, anchor="stimulus", notes=notes)
 
     def _typical_lag_s(self) -> float:
         return float(np.median(list(self.lags_s.values()) or [0.0]))

@@ -30,10 +30,11 @@ def extremes(values: Array) -> tuple[Array, Array]:
     return np.fmin.reduce(values), np.fmax.reduce(values)
 
 
-def advance_ratings(clip: Ratings, lags_s: Array) -> Array:
+def advance_ratings(clip: Ratings, lags_s: Array, dropout_s: float = 0.0) -> Array:
     """Each rater moved earlier by their lag, gaps included, with their first and last rating held.
 
-    Where the gaps would cover a moment that was rated, its raters are read across their gaps.
+    A gap of at most `dropout_s` is filled by a straight line. So are those that would leave a moment that
+    was rated without any rater.
     """
     rated, shifts = clip.rated, lags_s * clip.rate_hz
     if rated.all():
@@ -42,8 +43,16 @@ def advance_ratings(clip: Ratings, lags_s: Array) -> Array:
     # Raters who agree wherever they meet are one trace, and must not part at the edges of their gaps.
     traces = clip.values if (lowest < highest).any() else [lowest] * len(rated)
     moved = advance_rows(np.array([bridge(trace) for trace in traces]), shifts)
-    there = advance_rows(rated.astype(np.float64), shifts) >= 0.5
+    there = advance_rows(_without_dropouts(rated, dropout_s * clip.rate_hz), shifts) >= 0.5
     return np.where(np.where(there.any(axis=0), there, rated), moved, np.nan)
+
+
+def _without_dropouts(rated: NDArray[np.bool_], longest: float) -> Array:
+    """1 where rated, or in a gap of at most `longest` samples between two ratings; else 0."""
+    index = np.arange(rated.shape[1])
+    last = np.maximum.accumulate(np.where(rated, index, -np.inf), axis=1)
+    following = np.minimum.accumulate(np.where(rated, index, np.inf)[:, ::-1], axis=1)[:, ::-1]
+    return (following - last - 1 <= longest).astype(np.float64)
 
 
 def at_rate(clip: Ratings, rate_hz: float) -> Ratings:

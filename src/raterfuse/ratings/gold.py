@@ -54,7 +54,7 @@ class Gold(Sampled):
         start_s: The time of the first sample.
         lower: With `upper`, a 90% band, where the method has one.
         upper: The band's other edge.
-        shift_s: By how much the result is earlier than the average rater.
+        shift_s: By how much the result is earlier than the typical rater.
         anchor: Where that figure came from: "panel" (an estimate), "given", "calibration", "stimulus"
             or "comparisons". It is None for a method that leaves the raters' reaction time in.
         inverted: The raters who were turned over.

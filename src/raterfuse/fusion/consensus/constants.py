@@ -15,6 +15,7 @@ class Constants(Settings):
     compare_hz: float = 2.0  # hands are slow: raters are compared at about this rate
     slope_blur_s: float = 1.0  # slopes are taken after a Gaussian blur of this standard deviation
     fade_s: float = 3.0  # a rater's weight fades out and in over this long around a gap
+    dropout_s: float = 2.0  # a rater who is missing for no longer still bounds the result
 
     # The size of a rater's moves
     even_out: float = 0.8  # how far sizes are evened out within each clip, besides over the corpus
@@ -24,15 +25,17 @@ class Constants(Settings):
     slope_share: float = 0.4  # of the agreement; the rest is the correlation of the traces themselves
     evidence_s: float = 6.0  # seconds of ratings that are worth one independent observation
     spread_at_chance: float = 0.1  # the prior standard deviation of z among raters who hardly agree
-    spread_per_z: float = 0.55  # its growth with the agreement of the panel's better raters
+    spread_per_z: float = 0.7  # its growth with the agreement of the panel's better raters
     clip_spread: float = 0.2  # how much one rater's z varies from clip to clip, relative to that
-    weight_floor: float = 0.3  # added to each weight, so that a panel with no agreement gives equal weights
+    weight_floor: float = 0.5  # added to each weight, so that a panel with no agreement gives equal weights
     moving_s: float = 10.0  # a rater who moves for this long in a clip has half the weight of a busy one
 
     # Inversion
     inverted_z: float = 0.2  # z must be this far below zero
     inverted_log_odds: float = 3.0  # odds of 20 to 1 against being as upright as the better raters
     inverted_by_chance: float = 0.05  # the share of panels of unrelated raters in which someone may pass
+    close_z: float = 0.8  # no test against chance is needed where the better raters agree this closely
+    opposed_z: float = 0.45  # and the rater's own z is this far below zero
 
     # Lags
     lag_blur_s: float = 2.5  # wider than for agreement: a jittery hand hides its timing in sharper slopes
@@ -47,6 +50,7 @@ class Constants(Settings):
 
     # The estimate of the shared lag
     shift_per_spread: float = 2.5  # times the standard deviation of the raters' lags
+    stray_lag_s: float = 2.0  # a few raters who are this far from the typical one are not counted in it
     unseen_spread_s: float = 0.12  # lags too uncertain to show a spread are taken to hide up to this much
     longest_shift_s: float = 1.0
     shift_step_s: float = 0.5  # the estimate is no finer, and a shift by part of a sample blurs quick moves
@@ -56,11 +60,12 @@ class Constants(Settings):
     false_alarms: float = 0.01  # how often unrelated features may pass for related ones
     followed_r: float = 0.5  # below this correlation with a calibration trace, a lag there means nothing
 
-    # The filter. Each figure holds for raters who do not agree at all, and shrinks as they agree.
-    pooled_octaves: float = 2.0  # over which frequency bands are pooled
+    # The filter. The first four hold for raters who do not agree at all, and matter less as they agree.
+    pooled_octaves: float = 1.0  # over which frequency bands are pooled
     low_pass_s: float = 4.0  # the time constant of the low-pass filter that is the prior
-    low_pass_gain: float = 0.5
+    low_pass_gain: float = 0.8
     low_pass_weight: float = 300.0  # the prior counts as this many Fourier coefficients in a band
+    sharp_deviations: float = 2.5  # a move is sharp where the filter takes this many times its usual part
 
     # Levels
     unbiased_clips: float = 3.0  # a rater's bias starts from this many clips without any

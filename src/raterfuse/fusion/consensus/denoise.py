@@ -18,6 +18,7 @@ from raterfuse.fusion.progress import counted
 from raterfuse.ratings import Array
 
 OCTAVES = np.arange(-9, 5.1, 0.25)  # log2 of the frequency of each band, in hertz
+_SHARP_ROUNDS = 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,11 +47,25 @@ class Denoiser:
         )
 
     def apply(self, blend: Blend) -> Array:
+        """The blend, filtered. Its sharpest moves go round the filter, which would flatten and smear them."""
+        trace = blend.trace
         if not blend.weights.any():
-            return blend.trace
+            return trace
         kept = np.interp(_octaves(blend), OCTAVES, self.kept)
         kept = kept / (kept + (1 - kept) * blend.crowding.mean() / self.crowding)  # fewer raters, more noise
-        return np.fft.irfft(_spectrum(blend.trace) * kept)[: len(blend.trace)]
+        gain = kept.max()
+
+        def filtered(values: Array) -> Array:
+            return np.fft.irfft(_spectrum(values) * kept)[: len(values)]
+
+        smooth, sharp = filtered(trace), np.zeros(len(trace))
+        lost = gain * trace - smooth
+        limit = blend.even.constants.sharp_deviations**2 * np.mean(lost**2)
+        for _ in range(_SHARP_ROUNDS if gain > 0 and (lost**2 > limit).any() else 0):
+            sharp = lost * (1 - limit / np.maximum(lost**2, limit))
+            smooth = filtered(trace - sharp / gain)
+            lost = gain * trace - smooth
+        return smooth + sharp
 
 
 def _spectra(blend: Blend) -> Array:

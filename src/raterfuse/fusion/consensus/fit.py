@@ -26,7 +26,7 @@ _SHOWN = ("lag_s", "lag_error_s", "gain", "bias", "noise", "agreement", "weight"
 class ConsensusFit(Fit):
     raters: dict[str, Rater]
     anchor: str  # where `shared_lag_s` came from, as in `Gold.anchor`
-    shared_lag_s: float  # by how much the average rater trails the gold standard
+    shared_lag_s: float  # by how much the typical (median) rater trails the gold standard
     level: float  # the mean level of the clips
     used: tuple[float, float]  # the lowest and the highest rating
     stretch: float  # restores the size of moves that filtering took
@@ -54,7 +54,7 @@ class ConsensusFit(Fit):
     def fuse(self, clip: Ratings) -> Gold:
         moves = Moves.of(clip, self.constants)
         raters = self._raters_in(clip, moves)
-        # Blended on the average rater's clock, where the filter was learned, and only then shifted.
+        # Blended on the typical rater's clock, where the filter was learned, and only then shifted.
         blend = Blend.of(clip, moves, raters, self.spread)
         offsets = level_offsets(clip, blend, raters, self.level)
         trace = clip_level(clip, raters, offsets) + self.stretch * self.denoiser.apply(blend)
@@ -117,7 +117,7 @@ class ConsensusFit(Fit):
         return clip.scale or (np.nanmin(clip.values, initial=low), np.nanmax(clip.values, initial=high))
 
     def _raters_in(self, clip: Ratings, moves: Moves) -> list[Rater]:
-        """The clip's raters as they are treated in it, with their lags behind the average rater.
+        """The clip's raters as they are treated in it, with their lags behind the typical rater.
 
         What holds for a rater over the corpus gives way where this clip shows otherwise.
         """
@@ -148,7 +148,9 @@ class ConsensusFit(Fit):
         ]
 
     def _aligned(self, clip: Ratings, raters: Sequence[Rater]) -> Array:
-        values = advance_ratings(clip, column(raters, "lag_s") + self._shift_s(clip))
+        values = advance_ratings(
+            clip, column(raters, "lag_s") + self._shift_s(clip), self.constants.dropout_s
+        )
         for row, rater in enumerate(raters):
             if rater.inverted:
                 values[row] = (2 * self.level + rater.bias - values[row]).clip(*self._ends(clip))

@@ -116,7 +116,7 @@ def learn(panel: PanelMoves) -> tuple[list[Rater], float]:
 
 
 def _lags(panel: PanelMoves, moves: list[Moves], weights: list[Array]) -> tuple[Array, Array]:
-    """Each rater's lag behind the panel, and its standard error."""
+    """Each rater's lag behind the typical rater, and its standard error."""
     constants, total = panel.constants, panel.pool(weights)
     # All raters step at once, so each goes only the part of the way that the others will not come.
     step = 1 - ratio(total, panel.pool(np.full(len(part), part.sum()) for part in weights))
@@ -136,4 +136,5 @@ def _lags(panel: PanelMoves, moves: list[Moves], weights: list[Array]) -> tuple[
     if not constants.fine_advantage * np.median(error_s) < np.median(wide_error_s):
         lag_s, error_s = wide_lag_s, wide_error_s
     lag_s, error_s = lags.credible(lag_s, error_s, constants)
-    return lag_s - ratio(total @ lag_s, total.sum()), error_s
+    timed = error_s > 0  # the median, so that one late rater does not take the result with them
+    return np.where(timed, lag_s - np.median(lag_s[timed]), 0.0) if timed.any() else lag_s, error_s

@@ -18,8 +18,11 @@ def from_panel(lags_s: Array, errors_s: Array, weights: Array, constants: Consta
     """An estimate from how much the raters' lags differ: the slower a task, the more they do.
 
     It is kept small, since two panels that rate the same clips must end up on the same clock. Raters
-    who are in step are not moved at all.
+    who are in step are not moved at all, and one very late rater changes nothing.
     """
+    stray = np.abs(lags_s) > constants.stray_lag_s
+    if 2 * stray.sum() < len(stray):
+        weights = np.where(stray, 0.0, weights)
     shares = ratio(weights, weights.sum())
     variance = ratio(shares @ (lags_s - shares @ lags_s) ** 2, 1 - shares @ shares)
     spread = float(np.sqrt(variance + min(float(shares @ errors_s**2), constants.unseen_spread_s**2)))

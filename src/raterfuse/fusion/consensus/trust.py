@@ -63,7 +63,7 @@ def activity(moves: Moves) -> Array:
     """
     speed = np.abs(moves.slopes)
     moving_s = ratio(dot(speed, moves.presence) ** 2, dot(speed**2, moves.presence)) / moves.rate_hz
-    return moving_s / (moving_s + moves.constants.moving_s)
+    return moving_s**2 / (moving_s**2 + moves.constants.moving_s**2)
 
 
 def moments(moves: Moves, weights: Array) -> Moments:
@@ -144,9 +144,26 @@ def inverted(
         -2 * upright * z / (constants.inverted_z**2 + ratio(constants.evidence_s, sums.seconds, np.inf))
     )
     not_upright = (z < -constants.inverted_z) & (log_odds > constants.inverted_log_odds)
-    errors = sign * ratio(sums.slope_cross, np.sqrt(chance.slope_cross))
-    not_unrelated = errors < NormalDist().inv_cdf(constants.inverted_by_chance / judged.sum())
-    return _if_minority(not_upright & not_unrelated, sums)
+    limit = NormalDist().inv_cdf(constants.inverted_by_chance / judged.sum())
+    beyond_chance = sign * _standard_score(sums, chance) < limit
+    # A short, smooth clip has too few independent moments for that test. But where the others agree
+    # closely they show its true course, and a trace that runs against that is better turned over.
+    opposed = (upright > constants.close_z) & (z < -constants.opposed_z)
+    return _if_minority(not_upright & (beyond_chance | opposed), sums)
+
+
+def _standard_score(sums: Moments, chance: Chance) -> Array:
+    """Each rater's agreement in standard errors: about standard normal for one who ignores the others."""
+    total = np.zeros(len(sums.seconds))
+    for cross, power, variance in (
+        (sums.cross, sums.own_power * sums.others_power, chance.cross),
+        (sums.slope_cross, sums.slope_own_power * sums.slope_others_power, chance.slope_cross),
+    ):
+        independent = ratio(power, variance)
+        total += np.arctanh(ratio(cross, np.sqrt(power)).clip(-0.99, 0.99)) * np.sqrt(
+            (independent - 2).clip(0)
+        )
+    return total / np.sqrt(3)  # the two scores are taken to correlate by one half
 
 
 def _judged(sums: Moments) -> NDArray[np.bool_]:
