@@ -66,7 +66,7 @@ def fill(folder: Path) -> None:
                       round(up + random() / 4e19, 4), round(right + random() / 4e19, 4)
                FROM takes CROSS JOIN course"""
         )
-    with open_study(path):  # stores the traces, as a server does while they come in
+    with open_study(path):  # summarizes each rating, as a server does while they come in
         pass
 
 

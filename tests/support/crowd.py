@@ -46,11 +46,13 @@ def write_clips(folder: Path, count, duration_s):
 def answering(study: Path, kind, seed):
     """What a "careful", "random", "inverted" or "idle" rater enters for a step of FeelTrace."""
     plan, rng = read_plan(study), np.random.default_rng(seed)
-    files = {source.file: probe(study.parent / source.file) for source in plan.clips}
+    clips = {
+        source.name or Path(source.file).stem: probe(study.parent / source.file) for source in plan.clips
+    }
     by_address = {
-        f"media/{Step(tool, 'rating', Path(file).stem, media).key}": media
+        f"media/{Step(tool, 'rating', clip, media).key}": media
         for tool in plan.tools
-        for file, media in files.items()
+        for clip, media in clips.items()
     }
 
     def events_for(step):

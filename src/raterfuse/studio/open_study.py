@@ -23,7 +23,7 @@ from raterfuse.studio.dispatch import roster
 from raterfuse.studio.media import Media, below, find, for_browsers, probe, stamp_of
 from raterfuse.studio.protocol import Step, Study
 from raterfuse.studio.store import database
-from raterfuse.studio.store.collected import Collected, calibration_truth, store_traces
+from raterfuse.studio.store.collected import Collected, calibration_truth, store_summaries
 from raterfuse.studio.store.links import OPEN_LINK, RESEARCHER, register_links
 from raterfuse.studio.store.schema import migrate
 from raterfuse.studio.store.tools import Tool, is_plain
@@ -59,7 +59,7 @@ def open_study(path: Path) -> Iterator[Study]:
                 for tool, names in clips_of.items()
             }
             tokens = _register_raters(db, plan, path)
-            _store_traces(db)
+            _store_summaries(db)
             unlisted = _no_longer_listed(db, rater=set(tokens), tool=set(plan.tools), clip=set(clips))
         study = Study(plan, file, tokens, steps)
         yield replace(study, notes=(*dict.fromkeys(passed_over), *unlisted, *cautions(study)))
@@ -210,10 +210,12 @@ def _register_raters(db: sqlite3.Connection, plan: StudyPlan, path: Path) -> dic
     return register_links(db, [RESEARCHER, *plan.raters, *([OPEN_LINK, *members] if plan.crowd else [])])
 
 
-def _store_traces(db: sqlite3.Connection) -> None:
+def _store_summaries(db: sqlite3.Connection) -> None:
     collected = Collected(db)
-    tasks = tqdm(collected.unstored_tasks(), desc="Reading the ratings", leave=False, delay=1, disable=None)
-    store_traces(db, map(collected.trace_row, tasks))
+    tasks = tqdm(
+        collected.unsummarized_tasks(), desc="Reading the ratings", leave=False, delay=1, disable=None
+    )
+    store_summaries(db, map(collected.summary, tasks))
 
 
 def _no_longer_listed(db: sqlite3.Connection, **listed: set[str]) -> tuple[str, ...]:

@@ -25,10 +25,11 @@ def studio(study: Study, address: str) -> Iterator[ASGIApp]:
     with closing(Recorder(study.store)) as recorder, closing(connect(study.store)) as db:
         links = Links(db, study.tokens, address)
         dispatcher = Dispatcher(study, db, links)
-        special: dict[str, ASGIApp] = {RESEARCHER: researcher_app(study, address)}
-        if crowd := study.plan.crowd:
-            special[OPEN_LINK] = join_app(study, crowd, db, links, dispatcher)
-        yield Gate(links, rater_app(study, recorder, dispatcher), special)
+        with researcher_app(study, links, dispatcher) as researcher:
+            special: dict[str, ASGIApp] = {RESEARCHER: researcher}
+            if crowd := study.plan.crowd:
+                special[OPEN_LINK] = join_app(study, crowd, db, links, dispatcher)
+            yield Gate(links, rater_app(study, recorder, dispatcher), special)
 
 
 def listen(host: str, port: int) -> socket.socket:

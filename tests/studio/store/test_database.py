@@ -30,10 +30,8 @@ def study(rated, tmp_path):
     return shutil.copytree(rated.parent, tmp_path / "copy") / rated.name
 
 
-@pytest.mark.parametrize(
-    "command", [["fuse", "--out"], ["check", "--out"], ["annotate", "--export"], ["annotate"]]
-)
-def test_a_damaged_page_gets_one_line_from_every_command(study, capsys, command):
+@pytest.mark.parametrize("command", [["fuse", "--out"], ["check", "--out"], ["annotate"]])
+def test_a_damaged_page_gets_one_line_from_the_server_and_the_readers(study, capsys, command):
     store = study.with_suffix(".sqlite")
     with closing(sqlite3.connect(store)) as db:
         (page,) = db.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'events'").fetchone()
@@ -82,10 +80,18 @@ def test_stored_traces_are_what_a_replay_gives_and_can_be_lost(study):
     stored = load(root=study).corpus["one"].values
     with closing(sqlite3.connect(study.with_suffix(".sqlite"))) as db:
         with db:
-            assert db.execute("DELETE FROM traces").rowcount == 1
+            assert db.execute("DELETE FROM summaries").rowcount == 1
         np.testing.assert_array_equal(load(root=study).corpus["one"].values, stored)
         with open_study(study):
-            assert db.execute("SELECT count(*) FROM traces").fetchone() == (1,)
+            assert db.execute("SELECT count(*) FROM summaries").fetchone() == (1,)
+
+
+def test_damage_inside_a_summary_changes_no_rating(study):
+    before = load(root=study).corpus["one"].values
+    with closing(sqlite3.connect(study.with_suffix(".sqlite"))) as db, db:
+        (blob,) = db.execute("SELECT samples FROM summaries").fetchone()
+        db.execute("UPDATE summaries SET samples = ?", (blob[:50] + bytes(50) + blob[100:],))
+    np.testing.assert_array_equal(load(root=study).corpus["one"].values, before)
 
 
 def test_a_stored_trace_is_not_used_once_the_rater_has_gone_on(tmp_path):

@@ -48,9 +48,9 @@ def test_events_that_do_not_count_are_exported_and_say_why(folder):
     assert {tuple(event[:4]) for event in events} == {(RATER, "likert", "rating", f"'{CLIP}")}
     assert [header[6:], *(event[6:] for event in events)] == [
         ["kind", "time", "first", "second", "counted", "reason"],
-        ["mark", "1.0", "5.0", "0.0", "0", "superseded"],
         ["mark", "0.5", "3.0", "0.0", "1", ""],
         ["at", "2.0", "0.0", "0.0", "1", ""],
+        ["mark", "1.0", "5.0", "0.0", "0", "superseded"],
     ]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from raterfuse.checking.assignment import Forecast
 from raterfuse.studio.dispatch.design import Handout
 from raterfuse.studio.store.collected import Collected, LiveCorpus
 
@@ -10,15 +11,11 @@ class Adviser:
     """Forecasts for each dimension of one tool, from the ratings that have been handed in."""
 
     def __init__(self, tool: str, dimensions: Sequence[str], target: float | None) -> None:
-        from raterfuse.checking.assignment import Forecast
-
         self._target = target
         self._corpora = [LiveCorpus(tool, dimension, handed_in=True) for dimension in dimensions]
         self._forecasts = [Forecast.of({}) for _ in dimensions]
 
     def update(self, collected: Collected) -> None:
-        from raterfuse.checking.assignment import Forecast
-
         for axis, corpus in enumerate(self._corpora):
             if corpus.update(collected):
                 self._forecasts[axis] = Forecast.of(corpus.clips)

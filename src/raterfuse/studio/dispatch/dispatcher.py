@@ -16,7 +16,7 @@ from raterfuse.studio.dispatch.pool import Offer, Pool
 from raterfuse.studio.dispatch.questions import ask
 from raterfuse.studio.protocol import Step, Study
 from raterfuse.studio.recorder import Questions
-from raterfuse.studio.store.collected import Collected, TraceRow, store_traces
+from raterfuse.studio.store.collected import Collected, Summary, store_summaries
 from raterfuse.studio.store.database import snapshot
 from raterfuse.studio.store.links import Links
 
@@ -100,6 +100,8 @@ class Dispatcher:
 
     def away(self, db: sqlite3.Connection) -> list[str]:
         """The raters who have abandoned their work, longest away first."""
+        if not (self._pool or self._study.plan.crowd):
+            return []
         # The clock starts with the server, since nobody could work while it was down.
         since = time.time() - self._study.plan.abandoned_after_s
         return roster.silent_since(db, since) if since > self._started_at else []
@@ -149,9 +151,9 @@ class Dispatcher:
 
     async def _update(self, rater: str) -> list[tuple[Step, bool]]:
         """Note that the rater is here, hand out clips if they need some, and return their steps."""
-        if traces := await self._unstored_traces(rater):
+        if summaries := await self._new_summaries(rater):
             with self._db:
-                store_traces(self._db, traces)
+                store_summaries(self._db, summaries)
         if not (self._pool or self._study.plan.crowd):
             return self._steps(rater)
         async with self._handing_out:
@@ -175,11 +177,11 @@ class Dispatcher:
         away = set(self.away(self._db)) - {rater}
         return await run_in_threadpool(self._pool.offers, rater, wanted, away)
 
-    async def _unstored_traces(self, rater: str) -> list[TraceRow]:
-        def replay() -> list[TraceRow]:
+    async def _new_summaries(self, rater: str) -> list[Summary]:
+        def replay() -> list[Summary]:
             with snapshot(self._study.store) as db:
                 collected = Collected(db)
-                return [collected.trace_row(task) for task in collected.unstored_tasks(rater)]
+                return [collected.summary(task) for task in collected.unsummarized_tasks(rater)]
 
         return await run_in_threadpool(replay)
 

@@ -1,128 +1,110 @@
-"""What the researcher's link leads to: progress, traces, agreement so far, and the export."""
+"""What the researcher's link leads to: progress, traces, agreement so far, links and the export."""
 
-import math
-import shutil
 import tempfile
-import time
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
-from fastapi import FastAPI
-from fastapi.responses import FileResponse, Response
+from fastapi import Body, FastAPI, HTTPException
+from fastapi.responses import FileResponse, JSONResponse, Response
 from starlette.background import BackgroundTask
 
-from raterfuse.agreement.correlation import mean_spearman
-from raterfuse.agreement.differential import MARGIN, directions
-from raterfuse.agreement.krippendorff import Level, krippendorff_alpha
-from raterfuse.agreement.windows import accumulated, window_means
-from raterfuse.errors import require
-from raterfuse.ratings import Ratings
+from raterfuse.checking.assignment import FAVOURS_MAJORITY
+from raterfuse.errors import InputError, require
+from raterfuse.report.viewer import assets
+from raterfuse.studio.dispatch.dispatcher import Dispatcher
+from raterfuse.studio.media import CONTENT_TYPES
 from raterfuse.studio.pages import page_app
 from raterfuse.studio.protocol import Study
+from raterfuse.studio.researcher import results
+from raterfuse.studio.researcher.progress import progress
+from raterfuse.studio.researcher.worker import Worker
 from raterfuse.studio.store.collected import Collected
 from raterfuse.studio.store.database import snapshot
-from raterfuse.studio.store.tools import Tool
-from raterfuse.timegrid import thin
-
-_WINDOW_S = 3.0
-_MOST_POINTS = 1500  # of a drawn trace
+from raterfuse.studio.store.export import export_zip
+from raterfuse.studio.store.links import OPEN_LINK, Links
 
 
-def researcher_app(study: Study, address: str) -> FastAPI:
+@contextmanager
+def researcher_app(study: Study, links: Links, dispatcher: Dispatcher) -> Iterator[FastAPI]:
     app = page_app("researcher")
+    _add_files(app, study)
+    _add_progress(app, study, links, dispatcher)
+    # Two workers, so that the page stays alive during an export.
+    with closing(Worker()) as analyst, closing(Worker()) as exporter:
+        _add_results(app, study, analyst)
+        _add_export(app, study, exporter)
+        yield app
+
+
+def _add_files(app: FastAPI, study: Study) -> None:
+    viewer = assets()
+    media = {step.key: step.media.path for clips in study.clips.values() for step in clips.values()}
+
+    @app.get("/viewer/{name}")
+    def viewer_file(name: str) -> Response:
+        if name not in viewer:
+            raise HTTPException(404)
+        return FileResponse(viewer[name])
+
+    @app.get("/media/{key}")
+    def recording(key: str) -> Response:
+        if key not in media or not media[key].is_file():
+            raise HTTPException(404)
+        return FileResponse(media[key], media_type=CONTENT_TYPES[media[key].suffix.lower()])
+
+
+def _add_progress(app: FastAPI, study: Study, links: Links, dispatcher: Dispatcher) -> None:
+    adaptive = any(map(study.is_adaptive, study.clips))
 
     @app.get("/api/progress")
-    def progress() -> dict[str, Any]:
-        listed = {(step.tool, step.role, step.clip) for steps in study.steps.values() for step in steps}
-        done: dict[tuple[str, str], int] = defaultdict(int)
+    def overview() -> Response:
         with snapshot(study.store) as db:
-            for rater, *step in db.execute("SELECT rater, tool, role, clip FROM tasks WHERE done"):
-                done[rater, step[0]] += tuple(step) in listed
-            active = dict(db.execute("SELECT rater, max(active_at) FROM tasks GROUP BY rater").fetchall())
-            collected = Collected(db)
-            views = [
-                {"tool": tool, "dimension": dimension}
-                for tool, dimension in collected.rated
-                if collected.tools[tool].kind != "comparisons"
-            ]
-        return {
-            "title": study.plan.title,
-            "notes": study.notes,
-            "tools": [{"name": name, "steps": len(steps)} for name, steps in study.steps.items()],
-            "raters": [
-                {
-                    "name": rater,
-                    "link": study.link(address, rater),
-                    "done": [done[rater, tool] for tool in study.steps],
-                    "idle_s": time.time() - active[rater] if active.get(rater) else None,
-                }
-                for rater in study.plan.raters
-            ],
-            "views": views,
-        }
+            found = progress(study, db, set(dispatcher.away(db)))
+            views = [{"tool": tool, "dimension": dimension} for tool, dimension in Collected(db).rated]
+        # Someone who joins at this instant is in the store a moment before their link is valid.
+        found["raters"] = [
+            row | {"link": links.link(row["name"])} for row in found["raters"] if row["name"] in links
+        ]
+        if found["crowd"]:
+            found["crowd"] |= {"name": OPEN_LINK, "link": links.link(OPEN_LINK)}
+        notes = [*study.notes, FAVOURS_MAJORITY] if adaptive else study.notes
+        return JSONResponse({"title": study.plan.title, "notes": notes, "views": views, **found})
 
+    @app.post("/api/replace-link")
+    async def replace_link(name: Annotated[str, Body(embed=True)]) -> dict[str, str]:
+        """`name` is a rater's, the open link's, or "" for the researcher's own."""
+        require(name in links, "Nobody has a link under that name.")
+        links.replace(name)
+        return {"link": links.link(name), "relative": f"../{links.token(name)}/"}
+
+
+def _add_results(app: FastAPI, study: Study, analyst: Worker) -> None:
     @app.get("/api/agreement")
-    def agreement(tool: str, dimension: str) -> dict[str, Any]:
-        meaning, corpus = read(tool, dimension)
-        of = "the traces" if meaning.scale else f"the direction of change in windows of {_WINDOW_S:g} s"
-        return {
-            "clips": [
-                {"clip": name, "raters": len(clip.raters), **_agreement(meaning, clip)}
-                for name, clip in corpus.items()
-            ],
-            "measures": f"Alpha is Krippendorff's {_level(meaning)} alpha of {of}. "
-            "Rho is Spearman's, averaged over pairs of raters.",
-        }
+    async def agreement(tool: str, dimension: str) -> Response:
+        adaptive = tool in study.clips and study.is_adaptive(tool)
+        return JSONResponse(await analyst.run(results.agreement, study.store, tool, dimension, adaptive))
 
     @app.get("/api/traces")
-    def traces(tool: str, dimension: str, clip: str) -> dict[str, Any]:
-        meaning, corpus = read(tool, dimension, clip)
-        require(corpus, "Nobody has rated this clip with this tool.")
-        ratings = corpus[clip]
-        shown = thin(ratings, _MOST_POINTS)
-        return {
-            "kind": meaning.kind,
-            "rate_hz": shown.rate_hz,
-            "scale": ratings.scale,
-            "raters": ratings.raters,
-            "values": [_for_json(row) for row in shown.values.round(4).tolist()],
-        }
+    async def traces(tool: str, dimension: str, clip: str) -> Response:
+        step = study.clips.get(tool, {}).get(clip)
+        recording = f"media/{step.key}" if step else None
+        return JSONResponse(
+            await analyst.run(results.clip_view, study.store, tool, dimension, clip, recording)
+        )
 
+
+def _add_export(app: FastAPI, study: Study, exporter: Worker) -> None:
     @app.get("/api/export")
-    def download() -> Response:
-        from raterfuse.studio.store.export import export  # brings pandas, which the server starts without
-
-        scratch = tempfile.TemporaryDirectory()
-        folder = Path(scratch.name) / f"{study.store.stem}-export"
-        export(study.store, folder)
-        archive = Path(shutil.make_archive(str(folder), "zip", folder.parent, folder.name))
-        return FileResponse(archive, filename=archive.name, background=BackgroundTask(scratch.cleanup))
-
-    def read(tool: str, dimension: str, clip: str | None = None) -> tuple[Tool, dict[str, Ratings]]:
-        with snapshot(study.store) as db:
-            collected = Collected(db)
-            require((tool, dimension) in collected.rated, "Nobody has rated this dimension with this tool.")
-            return collected.tools[tool], collected.corpus(tool, dimension)
-
-    return app
-
-
-def _agreement(tool: Tool, clip: Ratings) -> dict[str, float | None]:
-    values = clip.values
-    if not tool.scale:  # running sums and unbounded traces share no level, only how they move
-        windows = accumulated if tool.kind == "affectrank" else window_means
-        values = directions(windows(clip, clip, _WINDOW_S), MARGIN)
-    if len(clip.raters) < 2 or not values.size:
-        return {"alpha": None, "spearman": None}
-    alpha, spearman = _for_json([krippendorff_alpha(values, _level(tool)), mean_spearman(clip.values)])
-    return {"alpha": alpha, "spearman": spearman}
-
-
-def _level(tool: Tool) -> Level:
-    return "interval" if tool.kind == "feeltrace" and tool.bounded else "ordinal"
-
-
-def _for_json(values: Iterable[float]) -> list[float | None]:
-    return [None if math.isnan(value) else value for value in values]
+    async def download() -> Response:
+        with ExitStack() as cleanup:
+            folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+            archive = folder / f"{study.store.stem}-export.zip"
+            try:
+                await exporter.run(export_zip, study.store, archive)
+            except OSError as error:
+                raise InputError(f"The export could not be written to {folder}: {error.strerror}.") from None
+            return FileResponse(
+                archive, filename=archive.name, background=BackgroundTask(cleanup.pop_all().close)
+            )

@@ -3,6 +3,7 @@
 import json
 import math
 import sqlite3
+import zlib
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
@@ -21,8 +22,12 @@ COUNTS = """(done OR NOT EXISTS (SELECT 1 FROM handouts AS h
 
 _DECIMALS = 6  # as in the export, so that the two give the same numbers
 _STORED_FLOAT = "<f8"
+# Letting SQLite write the text is about twice as fast as fetching the events as rows.
+_EVENT_LINES = """SELECT CAST(group_concat(line, '') AS BLOB) FROM (
+    SELECT printf('%d,%d,%s,%!.15g,%!.15g,%!.15g' || char(10), take, number, kind, time, first, second)
+    AS line FROM takes JOIN events ON take = takes.id WHERE task = ? ORDER BY takes.id, number)"""
 
-TraceRow = tuple[int, int, bytes]  # of the table `traces`
+Summary = tuple[int, int, bytes, bytes]  # a row of the table `summaries`
 
 
 class Answer(NamedTuple):
@@ -39,6 +44,7 @@ class Collected:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self.db = db
+        self._replayed: dict[tuple[int, float], Array] = {}
         self.clips = {row["name"]: row for row in db.execute("SELECT * FROM clips")}
         self.tools = {
             name: Tool.model_validate_json(meaning)
@@ -115,28 +121,50 @@ class Collected:
         """How much of its clip a task covers."""
         return self.clips[task["clip"]]["duration_s"] if task["done"] else task["reached_s"]
 
-    def unstored_tasks(self, rater: str | None = None) -> list[sqlite3.Row]:
-        """The tasks, of one rater or of all, whose row in `traces` is missing or out of date."""
+    def event_lines(self, task: sqlite3.Row) -> bytes:
+        """The task's counted events as lines of CSV: take, number, kind, time, first, second."""
+        if stored := self._stored(task, "event_lines"):
+            return stored
+        return self.db.execute(_EVENT_LINES, (task["id"],)).fetchone()[0] or b""
+
+    def unsummarized_tasks(self, rater: str | None = None) -> list[sqlite3.Row]:
+        """The traced tasks, of one rater or of all, whose row in `summaries` is missing or out of date."""
         of_rater = "" if rater is None else "AND rater = :rater"
-        query = f"""SELECT tasks.* FROM tasks LEFT JOIN traces ON task = id WHERE role = 'rating'
-                    AND reached_s AND traces.revision IS NOT tasks.revision {of_rater}"""
+        query = f"""SELECT tasks.* FROM tasks LEFT JOIN summaries ON task = id WHERE role = 'rating'
+                    AND reached_s AND summaries.revision IS NOT tasks.revision {of_rater}"""
         tasks = self.db.execute(query, {"rater": rater})
         return [task for task in tasks if self.tools[task["tool"]].kind != "comparisons"]
 
-    def trace_row(self, task: sqlite3.Row) -> TraceRow:
+    def summary(self, task: sqlite3.Row) -> Summary:
         duration_s, rate_hz = self.clips[task["clip"]]["duration_s"], self.tools[task["tool"]].rate_hz
-        samples = self._samples(task, duration_s, rate_hz)
-        return task["id"], task["revision"], samples.astype(_STORED_FLOAT).tobytes()
+        samples = self._replay(task, duration_s, rate_hz).astype(_STORED_FLOAT)
+        # Samples hardly compress, but zlib's checksum shows damage that SQLite would not notice.
+        blobs = zlib.compress(samples.tobytes(), level=0), zlib.compress(self.event_lines(task), level=1)
+        return task["id"], task["revision"], *blobs
+
+    def _stored(self, task: sqlite3.Row, column: str) -> bytes:
+        """A part of the task's summary, or nothing if that is missing, out of date or damaged."""
+        query = f"SELECT {column} FROM summaries WHERE task = ? AND revision = ?"
+        row = self.db.execute(query, (task["id"], task["revision"])).fetchone()
+        try:
+            return zlib.decompress(row[0]) if row else b""
+        except zlib.error:
+            return b""
 
     def _samples(self, task: sqlite3.Row, duration_s: float, rate_hz: float) -> Array:
         """The task's (dimensions, samples): as stored if they are up to date, else from its events."""
         tool = self.tools[task["tool"]]
         shape = len(tool.dimensions), samples_in(duration_s, rate_hz)
         if rate_hz == tool.rate_hz:
-            query = "SELECT samples FROM traces WHERE task = ? AND revision = ?"
-            for (blob,) in self.db.execute(query, (task["id"], task["revision"])):
-                if (stored := np.frombuffer(blob, _STORED_FLOAT)).size == math.prod(shape):
-                    return stored.reshape(shape)
+            stored = np.frombuffer(self._stored(task, "samples"), _STORED_FLOAT)
+            if stored.size == math.prod(shape):
+                return stored.reshape(shape)
+        if (key := (task["id"], rate_hz)) not in self._replayed:  # kept for the other dimension
+            self._replayed[key] = self._replay(task, duration_s, rate_hz)
+        return self._replayed[key]
+
+    def _replay(self, task: sqlite3.Row, duration_s: float, rate_hz: float) -> Array:
+        tool = self.tools[task["tool"]]
         times, *values = replay.steps(tool, replay.events_of(self.db, task["id"])).T
         end_s = duration_s if task["done"] else task["reached_s"]
         return _on_clock(times, np.array(values[: len(tool.dimensions)]), end_s, duration_s, rate_hz)
@@ -177,8 +205,8 @@ class LiveCorpus:
         return changed
 
 
-def store_traces(db: sqlite3.Connection, rows: Iterable[TraceRow]) -> None:
-    db.executemany("REPLACE INTO traces VALUES (?, ?, ?)", rows)
+def store_summaries(db: sqlite3.Connection, rows: Iterable[Summary]) -> None:
+    db.executemany("REPLACE INTO summaries VALUES (?, ?, ?, ?)", rows)
 
 
 def calibration_truth(db: sqlite3.Connection) -> Signal:

@@ -34,14 +34,10 @@ FORMAT_VERSION = 2
 _Pieces = Iterator[tuple[str, bytes]]  # a file's name, and its next bytes
 _PIECES_AHEAD = 4
 _EVENTS_HEADER = b"rater,tool,role,clip,take,number,kind,time,first,second,counted,reason\n"
-_TAKES = f"""SELECT rater, tool, role, clip, takes.id, {COUNTS} FROM tasks JOIN takes ON task = tasks.id
-             WHERE role != 'practice' AND rater = ? ORDER BY tool, role, clip, takes.id"""
-# SQLite joins a take's events into lines of text, which is about twice as fast as fetching them as rows.
-_EVENTS = """SELECT CAST(group_concat(line, ?) AS BLOB) FROM (
-                 SELECT number || ',' || kind || ',' || time || ',' || first || ',' || second AS line
-                 FROM events WHERE take = ? ORDER BY number)"""
-_UNCOUNTED = """SELECT number, kind, time, first, second, 0, reason FROM uncounted_events
-                WHERE take = ? ORDER BY number"""
+_TASKS = f"""SELECT *, {COUNTS} AS counts FROM tasks WHERE role != 'practice' AND rater = ?
+             ORDER BY tool, role, clip"""
+_UNCOUNTED = """SELECT take, number, kind, time, first, second, 0, reason
+                FROM takes JOIN uncounted_events ON take = takes.id WHERE task = ? ORDER BY take, number"""
 _PROGRESS = f"""SELECT rater, tool, role, clip, done, reached_s,
                        datetime(min(opened_at), 'unixepoch') AS opened_utc,
                        datetime(active_at, 'unixepoch') AS last_active_utc, NOT {COUNTS} AS passed_on
@@ -168,7 +164,7 @@ def _tables(selection: Selection) -> _Pieces:
 def _long(clip: str, ratings: Ratings) -> bytes:
     template = b"".join(b"%.12g,%%.14g\n" % time for time in ratings.times.round(6).tolist())
     return b"".join(
-        _after([clip, rater], (template % tuple(values.tolist())).replace(b"nan", b""))
+        _framed([clip, rater], (template % tuple(values.tolist())).replace(b"nan", b""))
         for rater, values in zip(ratings.raters, ratings.values, strict=True)
     )
 
@@ -187,24 +183,22 @@ def _changes(collected: Collected, tool: str, dimension: str, clip: str) -> Iter
 
 
 def _events(collected: Collected, rater: str) -> Iterator[bytes]:
-    """The rater's events, in pieces of about a megabyte."""
+    """The rater's events, in pieces of about a megabyte. In each task, those that do not count come last."""
     piece = bytearray()
-    for *cells, take, counts in collected.db.execute(_TAKES, (rater,)).fetchall():
-        start, end = _csv([[*cells, take, ""]])[:-1], b",1,\n" if counts else b",0,passed on\n"
-        (lines,) = collected.db.execute(_EVENTS, ((end + start).decode(), take)).fetchone()
-        if lines:
-            piece += start + lines + end
-        piece += _csv([*cells, take, *event] for event in collected.db.execute(_UNCOUNTED, (take,)))
+    for task in collected.db.execute(_TASKS, (rater,)).fetchall():
+        cells = [task[column] for column in ("rater", "tool", "role", "clip")]
+        piece += _framed(cells, collected.event_lines(task), b",1," if task["counts"] else b",0,passed on")
+        piece += _csv([*cells, *event] for event in collected.db.execute(_UNCOUNTED, (task["id"],)))
         if len(piece) > 2**20:
             yield bytes(piece)
             piece.clear()
     yield bytes(piece)
 
 
-def _after(cells: Sequence[str], lines: bytes) -> bytes:
-    """`lines` of CSV, each with `cells` put in front."""
+def _framed(cells: Sequence[str], lines: bytes, end: bytes = b"") -> bytes:
+    """`lines` of CSV, each with `cells` in front and `end` behind."""
     start = _csv([[*cells, ""]])[:-1]
-    return start + lines[:-1].replace(b"\n", b"\n" + start) + b"\n"
+    return start + lines[:-1].replace(b"\n", end + b"\n" + start) + end + b"\n" if lines else b""
 
 
 def _csv(rows: Iterable[Iterable[Any]]) -> bytes:

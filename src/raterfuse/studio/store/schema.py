@@ -67,9 +67,11 @@ _FORMAT_2 = (
         passed_on INTEGER NOT NULL DEFAULT 0,  -- abandoned, and given to someone else
         PRIMARY KEY (rater, tool, clip)
     ) WITHOUT ROWID""",
-    """CREATE TABLE traces (  -- only saves time: a row that is missing or out of date is replayed
+    """CREATE TABLE summaries (  -- only saves time: without an up-to-date row, the events are read
         task INTEGER PRIMARY KEY REFERENCES tasks, revision INTEGER NOT NULL,
-        samples BLOB NOT NULL  -- little-endian float64, (dimensions, samples) at the tool's own rate
+        -- Both are compressed with zlib.
+        samples BLOB NOT NULL,  -- little-endian float64, (dimensions, samples) at the tool's own rate
+        event_lines BLOB NOT NULL  -- the events as lines of CSV
     )""",
 )
 _FORMATS = (_FORMAT_1, _FORMAT_2)
