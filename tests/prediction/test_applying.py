@@ -54,7 +54,8 @@ def test_predictions_are_on_the_rating_scale_and_clock_and_give_the_kept_seeds_s
     evaluation, data, trial_of
 ):
     corpus = {
-        n: replace(c, values=c.values * 50 - 900, scale=None, start_s=3.0) for n, c in data.corpus.items()
+        n: replace(c, values=c.values * 50 - 900, scale=(-2000, 0), start_s=3.0)
+        for n, c in data.corpus.items()
     }
     trial = trial_of(replace(data, corpus=corpus))
     outcome = evaluation.evaluate(trial)
@@ -66,7 +67,11 @@ def test_predictions_are_on_the_rating_scale_and_clock_and_give_the_kept_seeds_s
     assert {signal.start_s for signal in outcome.predictions.values()} == {3.0}
 
 
-def test_wild_features_stay_within_the_scale_and_missing_ones_give_a_gap(trial, tmp_path):
+@pytest.mark.parametrize(("scale", "ends"), [((0.5, 5.5), (0.5, 5.5)), (None, (1, 5))])
+def test_wild_features_stay_within_the_scale_or_the_ratings_and_missing_ones_give_a_gap(
+    scale, ends, data, trial_of, tmp_path
+):
+    trial = trial_of(replace(data, corpus={n: replace(clip, scale=scale) for n, clip in data.corpus.items()}))
     stored(Ridge(), trial, tmp_path)
     names = next(iter(trial.dataset.features.values())).names
     values = np.repeat([1e6, np.nan, -1e6], 40)
@@ -74,14 +79,14 @@ def test_wild_features_stay_within_the_scale_and_missing_ones_give_a_gap(trial, 
         tmp_path / "a.csv", index=False
     )
     found = predict(tmp_path / "model", str(tmp_path / "a.csv"))["prediction"]
-    assert (found.min(), found.max()) == (1, 5) and (found.isna() == np.isnan(values)).all()
+    assert (found.min(), found.max()) == ends and (found.isna() == np.isnan(values)).all()
 
 
 def test_under_k_fold_every_clip_is_predicted_and_new_clips_get_the_mean_of_the_folds(
     data, trial_of, tmp_path
 ):
-    unbounded = replace(data, corpus={name: replace(clip, scale=None) for name, clip in data.corpus.items()})
-    trial = trial_of(unbounded, KFold(folds=3))
+    wide = replace(data, corpus={name: replace(clip, scale=(-99, 99)) for name, clip in data.corpus.items()})
+    trial = trial_of(wide, KFold(folds=3))
     assert stored(Ridge(), trial, tmp_path).predictions.keys() == data.corpus.keys()
     new, alone = tables(data, list(data.corpus)[:1], tmp_path / "new"), []
     for number, fold in enumerate(trial.folds):

@@ -121,7 +121,7 @@ def test_a_job_with_several_tasks_on_slurm_still_trains_alone(trial, monkeypatch
         (lstm(own("GRU", layers=2)), "no setting 'model.layers'"),
         (lstm(own("GRU", features=2)), "model.features follows from the data"),
         (lstm(own("Nothing")), "cannot be imported"),
-        (lstm(own("Tally")), "needs the argument 'path'"),
+        (lstm(Blueprint({"_target_": lambda input_size: None})), "needs the argument 'input_size'"),
         (lstm(own("Tally", path="x")), "no pytorch_lightning.LightningModule"),
         (lstm(trainer={"max_epoch": 3}), "trainer cannot be built.*max_epoch"),
         (lstm(trainer={"precision": "half"}), "trainer cannot be built.*half"),

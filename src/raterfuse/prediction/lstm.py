@@ -109,8 +109,8 @@ class LSTM(Predictor):
     def _fitted(self, scores: Arrays, weights: Arrays | None) -> Fitted:
         history, trained = json.loads(str(scores["history"])), None
         if weights is not None:
+            predictions = weights.pop("predictions")
             tensors = {name.removeprefix("weights."): values for name, values in weights.items()}
-            predictions = tensors.pop("predictions")
             trained = Trained(self._architecture(), tensors, predictions)
         return Fitted(
             sums=scores["sums"],

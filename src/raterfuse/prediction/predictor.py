@@ -75,11 +75,8 @@ class Predictor(Evaluation):
     def evaluate(self, trial: Trial) -> Outcome:
         import pandas as pd
 
-        scales = {clip.scale for clip in trial.dataset.corpus.values()}
         model = StoredModel(
-            features=trial.feature_recipe,
-            scale=scales.pop() if len(scales) == 1 else None,
-            per_rater=self.per_rater,
+            features=trial.feature_recipe, scale=_rating_range(trial), per_rater=self.per_rater
         )
         frames, rows = [], []
         curves: dict[str, Sequence[float]] = {}
@@ -159,6 +156,14 @@ class Predictor(Evaluation):
         else:
             tables["moments"] = moments.drop(columns="rater")
         return {name: float(value) for name, value in metrics.items()}, tables
+
+
+def _rating_range(trial: Trial) -> tuple[float, float]:
+    """The stated scale, or else the lowest and highest rating of the clips that some fold learns from."""
+    names = {name for fold in trial.folds for name in fold.split.train + fold.split.validation}
+    clips = [trial.dataset.corpus[name] for name in names]
+    values = np.concatenate([clip.scale or clip.values.ravel() for clip in clips])
+    return float(np.nanmin(values)), float(np.nanmax(values))
 
 
 def _moments(problem: Problem, fits: Sequence[Fitted], fold_number: int) -> "pd.DataFrame":

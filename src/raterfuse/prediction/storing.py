@@ -62,7 +62,7 @@ class StoredFold:
 @dataclass(frozen=True, kw_only=True)
 class StoredModel:
     features: Mapping[str, Any]  # from `Features.recipe`
-    scale: tuple[float, float] | None  # of the ratings
+    scale: tuple[float, float]  # of the ratings; predictions are kept within it
     per_rater: bool
     folds: tuple[StoredFold, ...] = ()
 
@@ -73,7 +73,7 @@ class StoredModel:
 
     def trace(self, ratings: Array, outputs: tuple[str, ...], rate_hz: float, start_s: float) -> Signal:
         """(samples, outputs) as a signal within the rating scale. For raters, their mean comes first."""
-        values = ratings.T if self.scale is None else ratings.T.clip(*self.scale)
+        values = ratings.T.clip(*self.scale)
         names: tuple[str, ...] = ("prediction",)
         if self.per_rater:
             values, names = (
@@ -114,7 +114,7 @@ def read_model(run: Path) -> StoredModel:
         )
         if not folds:
             raise ValueError("it lists no fold")
-        scale = facts["scale"] and (float(facts["scale"][0]), float(facts["scale"][1]))
+        scale = float(facts["scale"][0]), float(facts["scale"][1])
         return StoredModel(
             features=dict(facts["features"]), scale=scale, per_rater=bool(facts["per_rater"]), folds=folds
         )

@@ -54,11 +54,9 @@ def main(args: argparse.Namespace) -> int:
     for stem in file_names(predictions).values():
         _require_replaceable(args.out / f"{stem}.csv")
     write_signals(predictions, args.out)
-    rate_hz = next(iter(predictions.values())).rate_hz
-    scale = "the rating scale" + (" {:g} to {:g}".format(*model.scale) if model.scale else "")
-    print(
-        f"Wrote predictions for {plural(len(predictions), 'clip')} to {args.out}: {rate_hz:g} Hz, on {scale}."
-    )
+    clips, rate_hz = plural(len(predictions), "clip"), next(iter(predictions.values())).rate_hz
+    low, high = model.scale
+    print(f"Predicted {clips} into {args.out}, at {rate_hz:g} Hz on the rating scale {low:g} to {high:g}.")
     return 0
 
 

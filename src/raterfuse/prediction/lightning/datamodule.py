@@ -18,7 +18,7 @@ _GRAIN = 4  # padded lengths are multiples of this, because torch compiles its L
 
 
 class ClipData(LightningDataModule):
-    """It holds no test clips, so no hook or callback can look at them."""
+    """The clips that train and those that stop the training. No hook or callback can look at others."""
 
     def __init__(self, problem: Problem, batch_size: int, seed: int) -> None:
         super().__init__()

@@ -1,7 +1,7 @@
 """A LightningModule from its description, its weights as plain arrays, and its predictions."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -18,54 +18,50 @@ from raterfuse.prediction.model import TRAINING_KEYS, Model
 from raterfuse.ratings import Array
 from raterfuse.storage.cache import Arrays
 
+_SIZES = ("features", "outputs")  # arguments that follow from the data
+_NO_MODULE = (
+    "model._target_ is {}, which is no pytorch_lightning.LightningModule. "
+    "Subclass that, or raterfuse.prediction.lightning.Regressor."
+)
+
 
 def build(model: Model | Blueprint, features: int, outputs: int, *, crowd: bool) -> LightningModule:
     """A new module, with weights drawn from torch's global generator."""
     if isinstance(model, Model):
         return Network(features, model.hidden, model.layers, outputs if crowd else None, model.learning_rate)
-    settings = _settings_for(model.target("model"), model.node)
-    sizes = _sizes_for(model.target("model"), model.node, features, outputs)
+    settings, asked = own_arguments(model)
+    sizes = {name: size for name, size in zip(_SIZES, (features, outputs), strict=True) if name in asked}
     module = replace(model, node=settings).build("model", **sizes)
-    require(
-        isinstance(module, LightningModule),
-        f"model._target_ is {model.node['_target_']}, which is no pytorch_lightning.LightningModule. "
-        "Subclass that, or raterfuse.prediction.lightning.Regressor.",
-    )
+    require(isinstance(module, LightningModule), _NO_MODULE.format(model.node["_target_"]))
     return module
 
 
-def _settings_for(target: Callable[..., Any], node: Mapping[str, Any]) -> dict[str, Any]:
-    """`node` without what the module does not ask for and need not have.
+def own_arguments(model: Blueprint) -> tuple[dict[str, Any], set[str]]:
+    """Check a user's node against its target. Returns what to pass on, and which sizes the target asks for.
 
-    That is the settings of training, and the LSTM's defaults, which ``model._target_=...`` leaves behind.
+    The settings of training, and the LSTM's defaults that ``model._target_=...`` leaves behind, are passed
+    only to a target that names them.
     """
-    parameters, lstm = inspect.signature(target).parameters, asdict(Model())
+    target, node, lstm = model.target("model"), model.node, asdict(Model())
+    is_other_class = inspect.isclass(target) and not issubclass(target, LightningModule)
+    require(callable(target) and not is_other_class, _NO_MODULE.format(node["_target_"]))
+    signature = inspect.signature(target).parameters.values()
+    named = {p.name: p.default for p in signature if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+    takes_any = any(p.kind is p.VAR_KEYWORD for p in signature)
     spare = {key for key in lstm if key in TRAINING_KEYS or node.get(key) == lstm[key]}
-    settings = {key: value for key, value in node.items() if key in parameters or key not in spare}
-    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
-    if not takes_any and (stray := [key for key in settings if key not in parameters and key[0] != "_"]):
-        known = [key for key in parameters if key not in ("features", "outputs")]
-        raise unknown("setting", f"model.{stray[0]}", (f"model.{key}" for key in {*known, *TRAINING_KEYS}))
-    return settings
-
-
-def _sizes_for(
-    target: Callable[..., Any], node: Mapping[str, Any], features: int, outputs: int
-) -> dict[str, int]:
-    """The sizes that follow from the data, for a module that asks for them."""
-    parameters = inspect.signature(target).parameters
-    sizes = {
-        name: size for name, size in {"features": features, "outputs": outputs}.items() if name in parameters
-    }
-    for name, parameter in parameters.items():
-        variadic = parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+    settings = {key: value for key, value in node.items() if key in named or key not in spare}
+    for key in settings:
+        require(key not in _SIZES or key not in named, f"model.{key} follows from the data; remove it.")
+        if not (key in named or takes_any or key.startswith("_")):
+            known = {*named, *TRAINING_KEYS} - {*_SIZES}
+            raise unknown("setting", f"model.{key}", (f"model.{name}" for name in known))
+    for name, default in named.items():
         require(
-            variadic or parameter.default is not parameter.empty or name in node or name in sizes,
-            f"{node['_target_']} needs the argument {name!r}. Set it with +model.{name}=...; "
+            default is not inspect.Parameter.empty or name in settings or name in _SIZES,
+            f"{node['_target_']} needs the argument {name!r}. Set it with model.{name}=...; "
             "the run itself supplies the arguments 'features' and 'outputs'.",
         )
-        require(name not in sizes or name not in node, f"model.{name} follows from the data; remove it.")
-    return sizes
+    return settings, named.keys() & _SIZES
 
 
 @torch.no_grad()

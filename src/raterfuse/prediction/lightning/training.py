@@ -42,10 +42,11 @@ class Run:
 
 
 def check(setup: Setup) -> None:
-    """Build everything once, so that a wrong setting is found before any job starts."""
-    with _quiet(), isolate_rng():
+    """Find a wrong setting before any job starts. The module is not built, as its sizes are not known yet."""
+    with _quiet():
         _trainer(setup, _callbacks(setup))
-        modules.build(setup.model, features=88, outputs=1, crowd=False)
+    if not isinstance(setup.model, Model):
+        modules.own_arguments(setup.model)
 
 
 def train(problem: Problem, setup: Setup, seed: int, *, crowd: bool, name: str = "fit") -> Run:
