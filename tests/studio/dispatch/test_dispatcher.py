@@ -182,7 +182,14 @@ def test_an_adaptive_study_releases_a_random_rater_with_the_code_and_keeps_its_b
     assert [row["status"] for row in progress["raters"]] == ["finished"] * 3 + ["released"] + ["finished"] * 2
     counts = [row["done"][0] for row in progress["raters"]]
     assert counts[3] < 16 and sum(counts) == 80
-    assert "majority" in progress["notes"][-1]
+    assert "majority" in progress["notes"][0]
+
+
+def test_an_adaptive_study_admits_only_as_many_as_its_budget_can_keep_busy(tmp_path, an_hour_passes):
+    with serving(adaptive_study(tmp_path, 3, raters_per_clip=2, clips_per_rater=3)) as people:
+        assert [isinstance(join(people["open link"]), str) for _ in range(3)] == [False, False, True]
+        an_hour_passes()
+        assert join(people["open link"]).next()
 
 
 def test_an_adaptive_study_stops_at_its_target(tmp_path):

@@ -1,5 +1,6 @@
 """The clips of a study with a design: who holds which, and which can be handed out."""
 
+import math
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -80,27 +81,38 @@ class Pool:
             roster.note_lost_clips(self._db, rater)
 
     def _offer(self, db: sqlite3.Connection, rater: str, tool: str, count: int, away: set[str]) -> Offer:
-        clips, per_clip = self._study.clips[tool], self._design.raters_per_clip
+        clips = self._study.clips[tool]
         handouts = [
             Handout(holder, clip, bool(done), abandoned=holder in away and not done)
             for holder, _, clip, done in db.execute(f"{_HELD} AND h.tool = ?", (tool,))
             if clip in clips
         ]
-        abandoned = [handout for handout in handouts if handout.abandoned]
         if adviser := self._advisers.get(tool):
             adviser.update(Collected(db))
-            if adviser.releases(rater):
-                return Offer(tool, released=True)
-            budget = per_clip * len(clips) if per_clip else None
-            if budget and len(handouts) - len(abandoned) >= budget:
-                return Offer(tool)
-            chosen = adviser.next_clips(rater, list(clips), handouts)
-            taken = [handout for handout in abandoned if handout.clip in chosen][:1]
-            spent = chosen and budget and len(handouts) >= budget
-            return Offer(tool, chosen, taken or (abandoned[:1] if spent else []))
+            return self._advised(adviser, rater, tool, handouts)
+        return self._balanced(rater, tool, count, handouts)
 
+    def _balanced(self, rater: str, tool: str, count: int, handouts: list[Handout]) -> Offer:
+        clips, per_clip = list(self._study.clips[tool]), self._design.raters_per_clip
         seed = int(digest(self._study.plan.seed, rater, tool)[:8], 16)
-        chosen = balanced_clips(rater, list(clips), handouts, count=count, per_clip=per_clip, seed=seed)
+        chosen = balanced_clips(rater, clips, handouts, count=count, per_clip=per_clip, seed=seed)
         held = Counter(handout.clip for handout in handouts)
-        taken_by_clip = {h.clip: h for h in abandoned if h.clip in chosen and held[h.clip] >= (per_clip or 0)}
-        return Offer(tool, chosen, list(taken_by_clip.values()))
+        full = {clip for clip in chosen if held[clip] >= (per_clip or 0)}
+        one_a_clip = {h.clip: h for h in handouts if h.abandoned and h.clip in full}
+        return Offer(tool, chosen, list(one_a_clip.values()))
+
+    def _advised(self, adviser: Adviser, rater: str, tool: str, handouts: list[Handout]) -> Offer:
+        if adviser.releases(rater):
+            return Offer(tool, released=True)
+        clips, abandoned = list(self._study.clips[tool]), [h for h in handouts if h.abandoned]
+        budget = len(clips) * (self._design.raters_per_clip or math.inf)
+        spent, held = len(handouts) - len(abandoned), Counter(handout.rater for handout in handouts)
+        if self._design.clips_per_rater and not held[rater]:
+            # Those at work get their share first. Otherwise a rush would spend the budget on one clip each.
+            at_work = {h.rater for h in handouts if not (h.done or h.abandoned)}
+            spent += sum(max(0, self._study.clips_per_rater(tool) - held[other]) for other in at_work)
+        chosen = adviser.next_clips(rater, clips, handouts) if spent < budget else []
+        taken = [handout for handout in abandoned if handout.clip in chosen]
+        if chosen and not taken and len(handouts) >= budget:
+            taken = abandoned
+        return Offer(tool, chosen, taken[:1])

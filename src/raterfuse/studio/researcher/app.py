@@ -10,7 +10,6 @@ from fastapi import Body, FastAPI, HTTPException
 from fastapi.responses import FileResponse, JSONResponse, Response
 from starlette.background import BackgroundTask
 
-from raterfuse.checking.assignment import FAVOURS_MAJORITY
 from raterfuse.errors import InputError, require
 from raterfuse.report.viewer import assets
 from raterfuse.studio.dispatch.dispatcher import Dispatcher
@@ -56,8 +55,6 @@ def _add_files(app: FastAPI, study: Study) -> None:
 
 
 def _add_progress(app: FastAPI, study: Study, links: Links, dispatcher: Dispatcher) -> None:
-    adaptive = any(map(study.is_adaptive, study.clips))
-
     @app.get("/api/progress")
     def overview() -> Response:
         with snapshot(study.store) as db:
@@ -69,8 +66,7 @@ def _add_progress(app: FastAPI, study: Study, links: Links, dispatcher: Dispatch
         ]
         if found["crowd"]:
             found["crowd"] |= {"name": OPEN_LINK, "link": links.link(OPEN_LINK)}
-        notes = [*study.notes, FAVOURS_MAJORITY] if adaptive else study.notes
-        return JSONResponse({"title": study.plan.title, "notes": notes, "views": views, **found})
+        return JSONResponse({"title": study.plan.title, "notes": study.notes, "views": views, **found})
 
     @app.post("/api/replace-link")
     async def replace_link(name: Annotated[str, Body(embed=True)]) -> dict[str, str]:

@@ -1,7 +1,8 @@
-"""Settings that are allowed together, but will not give what the researcher probably expects."""
+"""What the researcher should know about settings that are allowed, but may not give what they expect."""
 
 from collections.abc import Iterator
 
+from raterfuse.checking.assignment import FAVOURS_MAJORITY
 from raterfuse.messages import plural
 from raterfuse.studio.protocol import Study
 
@@ -12,6 +13,8 @@ def cautions(study: Study) -> Iterator[str]:
         yield "`calibration` has no effect: only FeelTrace and Likert have a calibration clip."
     if plan.design is None:
         return
+    if plan.design.assign:
+        yield f"Each rater's next clip is chosen from the ratings so far. {FAVOURS_MAJORITY}"
     per_clip, raters = (
         plan.design.raters_per_clip,
         len(plan.raters) + (plan.crowd.places if plan.crowd else 0),
