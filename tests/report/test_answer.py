@@ -84,12 +84,12 @@ def test_the_interval_against_a_truth_is_the_paired_t_interval_over_clips(scored
 
 def test_one_clip_has_an_interval_over_its_stretches_of_time(make_run):
     rng = np.random.default_rng(0)
-    truth, runs, expected = rng.normal(size=(30, 20)), {}, {}
+    truth, runs, expected = rng.normal(size=(10, 60)), {}, {}
     for method, noise in (("mean", 1.0), ("consensus", 0.5)):
         gold = truth + noise * rng.normal(size=truth.shape)
         expected[method] = r = np.corrcoef(gold.ravel(), truth.ravel())[0, 1]
-        blocks = pd.DataFrame(map(sums_of, gold, truth), columns=SUMS).assign(clip="a", block=range(30))
+        blocks = pd.DataFrame(map(sums_of, gold, truth), columns=SUMS).assign(clip="a", block=range(10))
         tables = {"blocks": blocks, "clips": pd.DataFrame({"clip": ["a"], "r": r})}
         runs[method] = make_run(method, evaluation="truth", metrics={"r": r}, tables=tables)
     assert contests.of_truth(runs).scores.to_dict() == pytest.approx(expected)
-    assert "over 12 time spans its lead on every other method holds" in opening(list(runs.values()))
+    assert "over 10 time spans its lead on every other method holds" in opening(list(runs.values()))

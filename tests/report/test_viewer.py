@@ -150,10 +150,7 @@ def test_the_runs_of_a_sweep_share_one_library_and_show_their_predictions(browse
         )
         (tmp_path / "draft").rename(tmp_path / run)
     assert len([file for file in tmp_path.rglob("*.*") if file.stat().st_size > 500_000]) == 1
-    assert {file.name for file in tmp_path.glob("two/plots/*.png")} == {
-        "raters_and_gold.png",
-        "predictions.png",
-    }
+    assert (tmp_path / "two/plots/raters_and_gold.png").is_file()
     with opened(browser, tmp_path / "two/plots/index.html") as page:
         shown(page, "b")
         expect(page.get_by_role("button", name="lstm prediction")).to_contain_text("1.25")

@@ -24,7 +24,6 @@ GOLD, BAND = "gold standard", "90% band"
 OTHER_LINES = (SERIES[5], SERIES[0], SERIES[2], SERIES[6])  # the colours of a truth and of predictions
 _MOST_LEVELS = 11  # of a scale that counts as Likert
 _FEW_RATERS = 12
-_MOST_COLUMNS = 14  # of a legend
 
 
 def new_axes(size: tuple[float, float] = (9.0, 3.2)) -> Axes:
@@ -102,7 +101,8 @@ def add_legend(figure: Figure) -> None:
     width, height = figure.get_size_inches()
 
     look = {"fontsize": size, "frameon": False, "columnspacing": 1.2, "handlelength": 2.6}
-    columns = min(len(entries), _MOST_COLUMNS)
+    column_width = (5.5 + 0.6 * np.mean([*map(len, labels)])) * size / 72  # a first guess, in inches
+    columns = int(np.clip(width / column_width, 1, len(entries)))
     while True:
         legend = figure.legend(entries.values(), labels, loc="outside lower center", ncols=columns, **look)
         _keep_as_text(legend)

@@ -23,7 +23,6 @@ CONTROLS = {
     "time_r": "control: elapsed time alone",
 }
 _FEWEST_UNITS = 5  # speakers or clips; with fewer, intervals are over something that there is more of
-_MOST_STRETCHES = 12  # of one clip: shorter ones would not be independent
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,7 +109,7 @@ def of_truth(runs: Mapping[str, LoggedRun]) -> Contest:
     if len(scores) >= _FEWEST_UNITS or len(blocks) < len(runs):
         return _of_means(scores, scores.index, "clip", mean)
 
-    totals = pd.concat([_by_stretch(table) for table in blocks], axis=1).fillna(0)
+    totals = pd.concat([table.set_index(["clip", "block"])[list(SUMS)] for table in blocks], axis=1).fillna(0)
     by_method = totals.to_numpy(float).reshape(len(totals), len(runs), len(SUMS))
     in_clip = pd.get_dummies(totals.index.get_level_values("clip")).to_numpy(float)
     sums = np.einsum("uc,ums->ucms", in_clip, by_method)  # units, clips, methods, sums
@@ -130,12 +129,6 @@ def _of_means(scores: pd.DataFrame, units: Sequence[object], unit: str, mean: st
 
     sums = significance.totals_by(np.asarray(units), np.stack([scores.fillna(0), scores.notna()], axis=-1))
     return Contest(labels=list(scores), sums=sums, score=score, unit=unit, mean=mean)
-
-
-def _by_stretch(blocks: pd.DataFrame) -> pd.DataFrame:
-    count = blocks.groupby("clip")["block"].transform("max") + 1
-    stretch = blocks["block"] * count.clip(upper=_MOST_STRETCHES) // count
-    return blocks.groupby(["clip", stretch.rename("stretch")])[list(SUMS)].sum()
 
 
 def _mean_r(total: Array) -> Array:

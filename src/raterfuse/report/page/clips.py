@@ -15,12 +15,12 @@ from raterfuse.storage.atomic import replacing, write_text
 _PART_BYTES = 8_000_000  # so that a page opens as quickly with any number of clips
 
 
-def embed(clips: Iterable[ClipView], page: Path, home: Path, most_values: int) -> str:
+def embed(clips: Iterable[ClipView], page: Path, home: Path, most_hz: float) -> str:
     """The JSON that the page holds. Clips past the first part are written to a folder beside it."""
     folder = page.with_name(f"{page.stem}_clips")
     names: list[str] = []
     starts, first = [], "[]"
-    for number, part in enumerate(_parts(clips, home, most_values)):
+    for number, part in enumerate(_parts(clips, home, most_hz)):
         starts.append(len(names))
         names += [name for name, _ in part]
         listed = f"[{','.join(text for _, text in part)}]"
@@ -41,13 +41,13 @@ def shared_library(folder: Path, home: Path) -> str:
     return _address(path, home)
 
 
-def _parts(clips: Iterable[ClipView], home: Path, most_values: int) -> Iterator[list[tuple[str, str]]]:
+def _parts(clips: Iterable[ClipView], home: Path, most_hz: float) -> Iterator[list[tuple[str, str]]]:
     """Lists of each clip's name and JSON."""
     part, size = [], 0
     for clip in clips:
         if isinstance(clip.recording, Path):
             clip = replace(clip, recording=_address(clip.recording, home))
-        text = _json(encode(clip, most_values))
+        text = _json(encode(clip, most_hz=most_hz))
         if part and size + len(text) > _PART_BYTES:
             yield part
             part, size = [], 0

@@ -21,7 +21,7 @@ from tqdm import tqdm
 from raterfuse.colours import BAD
 from raterfuse.report.page import clips, latex, style
 from raterfuse.report.page.exports import Exports, data_uri, slug
-from raterfuse.report.viewer import MOST_VALUES, ClipView, assets
+from raterfuse.report.viewer import ClipView, assets
 from raterfuse.storage.atomic import replacing
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ class Viewer:
     clips: Iterable[ClipView]
     _: KW_ONLY
     library_folder: Path | None = None  # where many pages share one plotly; by default the page holds its own
-    most_values: int = MOST_VALUES  # of one clip; more are averaged down
+    most_hz: float = math.inf  # faster ratings are averaged down
 
 
 @dataclass(frozen=True)
@@ -254,7 +254,7 @@ class _Builder:
             del files["plotly.min.js"]
         self.styles.append(files.pop("viewer.css"))
         self.scripts += [*files.values(), _TEMPLATES / "clips.js"]
-        embedded = clips.embed(viewer.clips, self.path, self.home, viewer.most_values)
+        embedded = clips.embed(viewer.clips, self.path, self.home, viewer.most_hz)
         return {"kind": "viewer", "json": embedded, "home": self.home}
 
     def _table(self, table: Table, stem: str, caption: str, marks: str) -> dict[str, Any]:

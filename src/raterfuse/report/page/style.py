@@ -38,7 +38,10 @@ _RC: dict[Any, Any] = {
     "ytick.labelcolor": INK,
     "lines.linewidth": 1.3,
     "legend.frameon": False,
-    "savefig.dpi": 120,
+    "figure.dpi": 120,
+    "figure.constrained_layout.use": False,
+    "figure.autolayout": False,
+    "savefig.dpi": "figure",
     "svg.fonttype": "none",  # the browser sets the text, so names in any script show
     "svg.hashsalt": "raterfuse",
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
@@ -58,9 +61,12 @@ def render(draw: Draw, size: tuple[float, float], formats: Sequence[str]) -> dic
         figure = Figure(figsize=size, layout="constrained")
         draw(figure)
         fonts.keep_readable(figure)
+        # Laid out once here; otherwise each format would cost a further drawing of the whole figure.
+        if layout := figure.get_layout_engine():
+            layout.execute(figure)
+        figure.set_layout_engine(None)
         for kind in formats:
             buffer = io.BytesIO()
             figure.savefig(buffer, format=kind, metadata=_UNDATED.get(kind))
             images[kind] = buffer.getvalue()
-            figure.set_layout_engine("none")  # laying out is half of the cost, and once is enough
     return images

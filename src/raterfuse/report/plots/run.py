@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from raterfuse import plotting
 from raterfuse.dataset import Dataset
-from raterfuse.ratings import Array, Corpus, Gold, Sampled
+from raterfuse.ratings import Array, Gold, Sampled
 from raterfuse.report.page.document import Viewer, write_page
 from raterfuse.report.page.style import WIDTH, Draw, render
 from raterfuse.report.viewer import ClipView, on_one_clock
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_CLIPS = 3  # in a PNG, spread over the corpus
+_CLIPS = 3  # in a PNG, spread over those with a prediction, or else over all
 _POINTS = 1000  # about one for each pixel
-_MOST_VALUES = 200_000  # of one clip in the viewer, since every run of a sweep holds the ratings again
+_MOST_HZ = 2.0  # in the viewer, since every run of a sweep holds the ratings again
 
 
 def write_run_plots(
@@ -32,7 +32,6 @@ def write_run_plots(
     filters: Mapping[str, tuple[Array, Array]],
     *,
     predictions: Mapping[str, Mapping[str, Sampled]] | None = None,
-    aligned: Corpus | None = None,
     home: Path | None = None,
 ) -> None:
     """Write ``plots/`` into a run's folder, which will be moved to `home` if that is given.
@@ -48,7 +47,6 @@ def write_run_plots(
             clip,
             dataset.corpus[clip],
             gold=gold[clip],
-            aligned=(aligned or {}).get(clip),
             lines={label: traces[clip] for label, traces in lines.items() if clip in traces},
             recording=dataset.recordings.get(clip),
         )
@@ -56,45 +54,40 @@ def write_run_plots(
     }
     predicted = [clip for clip in views if any(clip in traces for traces in predictions.values())]
     ordered = [views[clip] for clip in dict.fromkeys([*predicted, *views])]
-    viewer = Viewer(ordered, library_folder=home.parent, most_values=_MOST_VALUES)
+    viewer = Viewer(ordered, library_folder=home.parent, most_hz=_MOST_HZ)
     opening = ["The clips with a prediction come first."] if 0 < len(predicted) < len(views) else []
     write_page(plots / "index.html", title, [*opening, viewer], exports=False, home=home / "plots")
 
     def save(file: str, draw: Draw, size: tuple[float, float]) -> None:
         (plots / file).write_bytes(render(draw, size, ["png"])["png"])
 
-    def save_clips(file: str, clips: Collection[str], *, raters: bool) -> None:
-        names = list(clips)
-        chosen = [views[names[i]] for i in np.unique(np.linspace(0, len(names) - 1, _CLIPS).astype(int))]
+    names = predicted or list(views)
+    chosen = [views[names[i]] for i in np.unique(np.linspace(0, len(names) - 1, _CLIPS).astype(int))]
 
-        def draw(figure: Figure) -> None:
-            for axes, view in zip(figure.subplots(len(chosen), squeeze=False).flat, chosen, strict=True):
-                _draw_clip(axes, view, raters=raters)
-            for axes in figure.axes[:-1]:
-                axes.set_xlabel("")
-            figure.suptitle(title)
-            plotting.add_legend(figure)
-
-        save(file, draw, (WIDTH, 0.8 + 1.7 * len(chosen)))
+    def draw_clips(figure: Figure) -> None:
+        for axes, view in zip(figure.subplots(len(chosen), squeeze=False).flat, chosen, strict=True):
+            _draw_clip(axes, view)
+        for axes in figure.axes[:-1]:
+            axes.set_xlabel("")
+        figure.suptitle(title)
+        plotting.add_legend(figure)
 
     def draw_filters(figure: Figure) -> None:
         plotting.plot_filters(filters, title=title, ax=figure.subplots(), legend=False)
         plotting.add_legend(figure)
 
-    save_clips("raters_and_gold.png", views, raters=True)
-    if predicted:
-        save_clips("predictions.png", predicted, raters=False)
+    save("raters_and_gold.png", draw_clips, (WIDTH, 0.8 + 1.7 * len(chosen)))
     if filters:
         save("filters.png", draw_filters, (6.5, 3.2))
 
 
-def _draw_clip(axes: Axes, view: ClipView, *, raters: bool) -> None:
+def _draw_clip(axes: Axes, view: ClipView) -> None:
     clock, layers = on_one_clock(view, _POINTS)
     gold, *others = layers["lines"]
     lower, upper = layers.get("band", (None, None))
     plotting.plot_clip(
         clock.times,
-        ratings=clock.values if raters else None,
+        ratings=clock.values,
         raters=view.ratings.raters,
         gold=gold,
         lower=lower,

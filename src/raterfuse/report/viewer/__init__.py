@@ -62,10 +62,11 @@ def on_one_clock(view: ClipView, most_samples: int) -> tuple[Sampled, dict[str, 
     return clock, layers
 
 
-def encode(view: ClipView, most_values: int = MOST_VALUES) -> dict[str, Any]:
-    """What ``ClipViewer.show`` takes, ready for JSON."""
+def encode(view: ClipView, most_values: int = MOST_VALUES, most_hz: float = math.inf) -> dict[str, Any]:
+    """What ``ClipViewer.show`` takes, ready for JSON. A clip past either limit is averaged down."""
     ratings, gold = view.ratings, view.gold
-    clock, layers = on_one_clock(view, max(most_values // len(ratings.raters), 1))
+    most_samples = min(most_values / len(ratings.raters), ratings.duration_s * most_hz)
+    clock, layers = on_one_clock(view, max(round(most_samples), 1))
     notes = [view.note, gold.shift_note if gold else ""]
     if clock.samples < ratings.samples:
         notes.append(f"Averaged from {ratings.rate_hz:g} to {clock.rate_hz:.3g} Hz for this page.")
