@@ -6,6 +6,8 @@
   if (!window.Plotly) return; // the page's own text says what is missing
   home.querySelector(".missing")?.remove();
   const { names, starts, folder, first } = JSON.parse(document.getElementById("viewer-clips").textContent);
+  home.hidden = !names.length;
+  if (home.hidden) return;
   const [previous, list, next] = home.querySelector(".viewer-tools").children;
   const problem = home.querySelector(".warning");
   const stage = home.appendChild(document.createElement("div"));
