@@ -21,4 +21,4 @@ class PlannedSweeper(Sweeper):
         self.hydra_context, self.application, self.config = hydra_context, task_function, config
 
     def sweep(self, arguments: list[str]) -> None:
-        self.application.sweep(self.hydra_context, self.config, arguments)
+        self.application.sweep(self.hydra_context, self.config)  # which holds the arguments too

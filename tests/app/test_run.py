@@ -1,76 +1,37 @@
 import json
 import os
-import shutil
-import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
-import httpx
 import numpy as np
 import pandas as pd
 import pytest
 
 from raterfuse.app.cli import main
-from raterfuse.app.config.command_line import CONF
 from raterfuse.app.tracking.logged_runs import RunLog
-from raterfuse.app.tracking.store import OFFLINE, Tracking
-from raterfuse.simulation.raters import simulate
+from raterfuse.app.tracking.store import Tracking
+from tests.support.sweeps import MINE, RATERFUSE, dashboard, jobs, logged, run, scores, write_files
 
-RATERFUSE = [sys.executable, "-m", "raterfuse"]
-MINE = ["run", "--config-dir", "own", "data=mine"]
+TOY = """
+from dataclasses import dataclass
+from raterfuse.evaluation.trial import Evaluation, Outcome
 
+@dataclass(frozen=True, kw_only=True)
+class Toy(Evaluation):
+    headline, chosen_by = "test", "validation"
+    seeds: int = 2
 
-@pytest.fixture(scope="module")
-def empty_store(tmp_path_factory):
-    file = tmp_path_factory.mktemp("store") / "mlflow.db"
-    Tracking(uri=str(file)).connect()
-    return file
-
-
-@pytest.fixture
-def project(tmp_path, monkeypatch, empty_store):
-    """A user's folder with a name that URIs and Hydra both dislike."""
-    folder = tmp_path / "étude (1), 50% #2"
-    files = {
-        "data/mine.yaml": "_target_: plugin.load\nroot: clips",
-        "fusion/median.yaml": "_target_: plugin.Median",
-        "plugin.py": Path(__file__).with_name("plugin.py").read_text(),
-    }
-    for name, text in files.items():
-        (folder / "own" / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / "own" / name).write_text(text)
-    (folder / "clips").mkdir()
-    corpus, truth = simulate(8, 40)
-    for name, clip in corpus.items():
-        np.savetxt(folder / "clips" / f"{name}.txt", np.vstack([truth[name], clip.values]))
-    shutil.copy(empty_store, folder)
-    monkeypatch.chdir(folder)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-    return folder
-
-
-def run(*arguments):
-    return main([*MINE, *arguments])
-
-
-def logged(uri="mlflow.db"):
-    run_log = RunLog(Tracking(uri=uri))
-    return run_log.client.search_runs([experiment.experiment_id for experiment in run_log.experiments()])
-
-
-def scores(runs):
-    return {run.info.run_name: run.data.metrics for run in runs}
-
-
-def jobs(pattern="*"):
-    return sorted(file.parent for file in Path("multirun").glob(f"*/{pattern}/metrics.json"))
+    def evaluate(self, trial):
+        w_d = getattr(trial.method, "w_d", 0)
+        return Outcome(metrics={"validation": 0 - abs(w_d - 3), "test": w_d})
+"""
+TOY_EVALUATION = {"evaluation/toy.yaml": "toy: {_target_: toy.Toy}", "toy.py": TOY}
 
 
 def test_a_sweep_logs_each_cell_and_the_mean_with_the_same_content_as_its_folder(project, capsys):
     assert run("-m", "fusion=em,median", "fusion.w_d=2,4") == 0
-    runs = {run.info.run_name: run for run in logged()}
+    runs = {run.data.tags["name"]: run for run in logged()}
     assert sorted(runs) == ["em w_d=2 w_a=2", "em w_d=4 w_a=2", "mean", "median"]
     own, (folder,) = runs["em w_d=4 w_a=2"], jobs("em_w_d=4*")
     assert own.data.params["fusion"] == "em"
@@ -111,15 +72,7 @@ def test_changed_data_give_a_new_result_even_with_the_old_size_and_date(project)
     assert len({run.data.metrics["truth/r"] for run in logged()}) == 2
 
 
-def test_an_edit_to_a_users_method_is_not_served_from_the_cache(project):
-    source = Path("own/plugin.py")
-    for statistic in ("np.median", "np.max"):
-        source.write_text(source.read_text().replace("np.median", statistic))
-        subprocess.run([*RATERFUSE, *MINE, "fusion=median"], check=True)
-    assert len({run.data.metrics["truth/r"] for run in logged()}) == 2
-
-
-def test_an_edit_to_a_package_that_a_users_method_imports_is_not_served_from_the_cache(project):
+def test_an_edit_to_code_that_a_users_method_imports_is_not_served_from_the_cache(project):
     source = Path("own/plugin.py")
     source.write_text(source.read_text().replace("np.median", "middle") + "from lab.stats import middle\n")
     Path("own/lab").mkdir()
@@ -140,7 +93,10 @@ def test_the_test_clips_do_not_change_the_fitted_raters(project):
     assert (first / "metrics.json").read_text() != (second / "metrics.json").read_text()
 
 
-@pytest.mark.parametrize(("launcher", "fault"), [("serial", "raise"), ("serial", "exit"), ("joblib", "die")])
+@pytest.mark.parametrize(
+    ("launcher", "fault"),
+    [("serial", "raise"), ("serial", "exit"), pytest.param("joblib", "die", marks=pytest.mark.long)],
+)
 def test_a_failing_cell_is_named_and_stops_no_other(project, capsys, launcher, fault):
     workers = ["hydra.launcher.n_jobs=2"] if launcher == "joblib" else []
     assert run("-m", "fusion=median,ewe", f"fusion.fault={fault},none", f"launcher={launcher}", *workers) == 1
@@ -150,12 +106,12 @@ def test_a_failing_cell_is_named_and_stops_no_other(project, capsys, launcher, f
 
 def test_a_job_that_slurm_loses_fails_alone_while_the_others_are_still_queued(project, monkeypatch, capsys):
     for name in ("sbatch", "sacct", "srun"):
-        script = Path(__file__).with_name("slurm.py")
+        script = Path(__file__).parents[1] / "support/sweeps_slurm.py"
         Path(name).write_text(f'#!/bin/sh\nexec "{sys.executable}" "{script}" {name} "$@"')
         Path(name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{project}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setattr("submitit.Job._results_timeout_s", 0)
-    assert run("-m", "fusion=ewe", "launcher=slurm", "cache_dir=../cache") == 1
+    assert run("-m", "fusion=ewe", "launcher=slurm", "output_dir=../runs") == 1
     assert capsys.readouterr().err.splitlines()[-1].startswith("raterfuse run: mean failed: ")
     assert list(scores(logged())) == ["ewe"]
 
@@ -172,120 +128,94 @@ def test_a_bad_value_in_the_last_cell_stops_the_sweep_before_the_first(project, 
     assert not Path("multirun").exists()
 
 
-def test_a_sweep_cut_off_while_logging_ends_with_one_whole_run(project, monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch:
-        patch.setattr(type(Tracking().connect()), "log_artifacts", interrupt)
-        assert run("fusion=mean") == 130
-    assert [run.info.status for run in logged()] == ["RUNNING"]
-    assert run("fusion=mean") == 0
-    (only,) = logged()
-    assert only.info.status == "FINISHED"
-    assert len(Tracking().connect().get_metric_history(only.info.run_id, "truth/r")) == 1
-
-
-def test_a_moved_project_still_has_its_runs(project, monkeypatch):
-    run("fusion=mean")
-    monkeypatch.chdir(project.rename(project.with_name("moved")))
-    shutil.rmtree("multirun")
-    assert main(["report"]) == 0
-    assert "mine" in Path("report/report.html").read_text()
-
-
-def test_runs_whose_files_were_deleted_are_left_out_until_their_sweep_runs_again(project, capsys):
-    run("fusion=mean")
-    shutil.rmtree("mlartifacts")
-    run("fusion=ewe")
-    assert main(["report"]) == 0
-    assert "files are gone: 'mean'" in capsys.readouterr().err
-    run("fusion=mean")
-    assert main(["report"]) == 0
-    assert "from 2 runs" in capsys.readouterr().out
-    assert len(logged()) == 2
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "message"),
-    [
-        ("run.json", '{"format": 2}', "has format 2, and this raterfuse reads up to 1. Upgrade"),
-        ("run.json", "", "run.json is damaged"),
-        ("metrics.json", "[1]", "metrics.json is damaged"),
-        ("config.yaml", "a: [", "config.yaml is damaged"),
-    ],
-)
-def test_a_run_that_cannot_be_read_gets_one_line(project, capsys, name, text, message):
-    run("fusion=mean")
-    next(Path("mlartifacts").rglob(name)).write_text(text)
-    capsys.readouterr()
-    assert main(["report"]) == 2
-    (line,) = capsys.readouterr().err.splitlines()
-    assert message in line
-
-
-def test_the_second_round_takes_the_best_on_validation_and_the_baselines(project):
-    rule = "finalists={count: 1, by: ridge/validation_ccc, then: 'evaluation=[truth,ridge]'}"
-    assert run("-m", "fusion=em", "fusion.w_d=0,3,6", "evaluation=ridge", rule) == 0
-    found = scores(logged())
-    screened = [name for name in found if name.startswith("em") and "truth/r" not in found[name]]
-    best = max(screened, key=lambda name: found[name]["ridge/validation_ccc"])
-    assert {name for name in found if "truth/r" in found[name]} == {f"{best} (finalist)", "mean (finalist)"}
-
-
+@pytest.mark.long
 def test_four_sweeps_started_together_on_a_fresh_folder_log_each_cell_once(project):
     Path("mlflow.db").unlink()
     sweeps = [subprocess.Popen([*RATERFUSE, *MINE, "-m", "fusion=ewe"]) for _ in range(4)]
     assert [sweep.wait() for sweep in sweeps] == [0] * 4
-    assert sorted(run.info.run_name for run in logged()) == ["ewe", "mean"]
+    assert sorted(run.data.tags["name"] for run in logged()) == ["ewe", "mean"]
 
 
-@pytest.fixture
-def server(project):
-    """`raterfuse ui`, which is a real MLflow server on loopback."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    process = subprocess.Popen([*RATERFUSE, "ui", "--port", str(port)], start_new_session=True)
-    try:
-        while process.poll() is None:
-            try:
-                httpx.get(f"http://127.0.0.1:{port}/health", timeout=60, trust_env=False).raise_for_status()
-                break
-            except httpx.TransportError:
-                time.sleep(0.3)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        os.killpg(process.pid, 9)
-        process.wait()
+@pytest.mark.long
+def test_every_launcher_gives_the_same_numbers_and_a_server_serves_report_and_rerun(project):
+    with dashboard() as (server, _, _):
+        results = []
+        for launcher, uri in {"serial": "mlflow.db", "joblib": "mlflow.db", "submitit_local": server}.items():
+            own = [f"output_dir={launcher}", f"cache_dir={launcher}/cache", f"tracking.experiment={launcher}"]
+            assert (
+                run("-m", "evaluation=[truth,ridge]", f"launcher={launcher}", f"tracking.uri={uri}", *own)
+                == 0
+            )
+            client = Tracking(uri=uri).connect()
+            runs = client.search_runs([client.get_experiment_by_name(launcher).experiment_id])
+            results.append(scores(runs))
+        assert len(results[0]) == 2
+        assert results[0] == results[1] == results[2]
+        assert main(["report", "submitit_local", "--store", server]) == 0
+        assert main(["rerun", runs[0].info.run_id, "--store", server]) == 0
 
 
-def test_every_launcher_gives_the_same_numbers_and_a_server_serves_the_report(server):
-    results = []
-    for launcher, uri in {"serial": "mlflow.db", "joblib": "mlflow.db", "submitit_local": server}.items():
-        own = [f"output_dir={launcher}", f"cache_dir={launcher}/cache", f"tracking.experiment={launcher}"]
-        assert run("-m", "evaluation=[truth,ridge]", f"launcher={launcher}", f"tracking.uri={uri}", *own) == 0
-        client = Tracking(uri=uri).connect()
-        results.append(scores(client.search_runs([client.get_experiment_by_name(launcher).experiment_id])))
-    assert len(results[0]) == 2
-    assert results[0] == results[1] == results[2]
-    assert main(["report", "submitit_local", "--store", server]) == 0
+@pytest.mark.parametrize("damage", [Path.unlink, lambda file: file.write_text("")])
+def test_a_finished_run_with_a_lost_file_is_made_again(project, damage):
+    run("fusion=mean")
+    files = [jobs()[0] / "gold/clip01.csv", next(Path("mlartifacts").rglob("clip02.csv"))]
+    before = [file.read_bytes() for file in files]
+    for file in files:
+        damage(file)
+    assert run("fusion=mean") == 0
+    assert [file.read_bytes() for file in files] == before
+    assert len(logged()) == 1
 
 
-def test_mlflow_is_told_not_to_phone_home(project, monkeypatch):
-    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "false")
-    Tracking().connect()
-    assert os.environ.items() >= OFFLINE.items()
+def test_another_version_of_a_library_gives_a_new_run(project, monkeypatch):
+    run("fusion=mean")
+    monkeypatch.setattr("raterfuse.app.sweep.cell.software_version", lambda: "another")
+    run("fusion=mean")
+    assert len(jobs()) == 2
 
 
-@pytest.mark.parametrize("command", ["ui", "report"])
-def test_a_folder_without_runs_gets_one_line_and_no_store(command, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    assert main([command]) == 2
-    assert "raterfuse run" in capsys.readouterr().err
-    assert not list(tmp_path.iterdir())
+def test_the_table_ranks_by_validation_and_shows_the_test_score_too(project, capsys):
+    write_files("own", TOY_EVALUATION)
+    assert run("-m", "fusion=em", "fusion.w_d=3,5", "evaluation=toy") == 0
+    rows = [line.split() for line in capsys.readouterr().out.splitlines() if line[:2].strip().isdigit()]
+    assert rows == [
+        ["1", "em", "w_d=3", "w_a=2", "0.0000", "3.0000", "+3.0000"],
+        ["2", "em", "w_d=5", "w_a=2", "-2.0000", "5.0000", "+5.0000"],
+        ["3", "mean", "-3.0000", "0.0000"],
+    ]
 
 
-@pytest.mark.parametrize("preset", sorted(file.stem for file in (CONF / "experiment").iterdir()))
-def test_every_preset_composes(preset, capsys):
-    assert main(["run", f"experiment={preset}", "--cfg", "job"]) == 0
-    assert f"experiment: {preset}" in capsys.readouterr().out
+def test_the_shift_is_printed_and_stored(project, capsys):
+    assert run("fusion=consensus", "fusion.anchor=2") == 0
+    assert "Moved 2 s earlier" in capsys.readouterr().out
+    (shift,) = json.loads((jobs()[0] / "run.json").read_text())["shifts"]
+    assert (shift["seconds"], shift["source"]) == (2, "given")
+
+
+def test_fuse_and_run_take_one_grammar_and_fit_alike_on_a_declared_split(project):
+    Path("study/ratings").mkdir(parents=True)
+    for file in Path("clips").iterdir():
+        table = pd.DataFrame(np.loadtxt(file)[1:].T, columns=["007", "1.10", "Zoë", "d"])
+        table.rename_axis("time").to_csv(f"study/ratings/{file.stem}.csv")
+    parts = "".join(f"clip0{number},{'test' if number > 6 else 'train'}\n" for number in range(1, 9))
+    write_files("study", {"clips.csv": f"clip,split\n{parts}"})
+    same = ["fusion=em", "fusion.tol=1e-3", "data.scale=1,5", "data.raters=007,1.10,Zoë"]
+    assert main(["run", "data=files", "data.root=study", "evaluation=held_out", *same]) == 0
+    assert main(["fuse", "study", "--out", "fused", "--no-plots", *same]) == 0
+    assert (jobs()[0] / "gold/clip01.csv").read_text() == Path("fused/gold/clip01.csv").read_text()
+    assert list(pd.read_csv(jobs()[0] / "tables/fusion/split.csv").query("part == 'test'")["clip"]) == [
+        "clip07",
+        "clip08",
+    ]
+
+
+def test_a_race_gives_every_seed_only_to_the_best_on_validation_and_to_the_mean(project, capsys):
+    write_files("own", TOY_EVALUATION)
+    sweep = ["fusion=em", "fusion.w_d=1,2,3,4", "evaluation=toy", "finalists.count=1", "launcher=serial"]
+    assert run("-m", *sweep) == 0
+    assert sorted(name.removeprefix("em w_d=").replace(" w_a=2", "") for name in scores(logged())) == [
+        *("1 (1 seed)", "2 (1 seed)", "3 (1 seed)", "3 (finalist)", "4 (1 seed)"),
+        *("mean (1 seed)", "mean (finalist)"),
+    ]
+    rows = [line for line in capsys.readouterr().out.splitlines() if line[:2].strip().isdigit()]
+    assert ["finalist" in row for row in rows] == [True, True, False, False, False]

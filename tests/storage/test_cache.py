@@ -1,10 +1,16 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+import raterfuse
 from raterfuse import Gold, Ratings, Signal
 from raterfuse.dataset import Dataset
 from raterfuse.storage.atomic import replacing
-from raterfuse.storage.cache import digest
+from raterfuse.storage.cache import digest, library_versions, software_version
 from raterfuse.storage.snapshot import snapshot
 
 
@@ -58,3 +64,20 @@ def test_a_cache_file_that_was_cut_off_is_computed_again(tmp_path, kept):
     (file,) = tmp_path.iterdir()
     file.write_bytes(file.read_bytes()[:kept])
     assert snapshot(tmp_path, "key", lambda: "second") == "second"
+
+
+def test_the_key_holds_indirect_dependencies_but_not_the_tools_for_development():
+    versions = library_versions()
+    assert versions["numpy"] == np.__version__
+    assert "python-dateutil" in versions  # which pandas needs
+    assert "pytest" not in versions
+
+
+def test_an_edit_to_any_source_file_changes_the_key(tmp_path):
+    copy = shutil.copytree(Path(raterfuse.__file__).parent, tmp_path / "raterfuse")
+    with (copy / "acoustics/smile.py").open("a") as file:
+        file.write("# edited\n")
+    code = "from raterfuse.storage.cache import software_version; print(software_version())"
+    edited = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip()
+    assert len(edited) == len(software_version())
+    assert edited != software_version()

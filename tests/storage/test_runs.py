@@ -39,3 +39,14 @@ def test_a_released_store_still_reports(released_project, capsys):
     assert "from 3 runs" in capsys.readouterr().out
     page = Path("report/report.html").read_text(encoding="utf-8")
     assert all(text in page for text in ("consensus", "em w_d=6 w_a=2", ".4637", ".3083"))
+
+
+@pytest.mark.long
+def test_a_released_run_can_be_repeated_and_its_store_takes_new_runs(released_project, capsys):
+    (folder,) = Path("multirun").glob("*/mean*")
+    assert main(["rerun", str(folder), "--out", "again"]) in (0, 1)
+    assert "the run was made with raterfuse 0.1.0" in capsys.readouterr().out
+    assert read_metrics(Path("again")).keys() >= read_metrics(folder).keys()
+    assert main(["run", "fusion=ewe", "data.participants=2", "data.duration_s=12"]) == 0
+    assert main(["report"]) == 0
+    assert "from 4 runs" in capsys.readouterr().out

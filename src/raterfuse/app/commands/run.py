@@ -64,7 +64,7 @@ def _print_configs(args: argparse.Namespace, overrides: Sequence[str]) -> None:
         loader = GlobalHydra.instance().config_loader()
         config = loader.load_configuration(args.config_name, list(overrides), RunMode.MULTIRUN)
         HydraConfig.instance().set_config(config)
-        plans = planner_for(config, loader, config.hydra.overrides.task, args.multirun).plans()
+        plans = planner_for(config, loader, args.multirun).plans()
     shown: list[Any] = [plan.config if args.resolve else plan.unresolved for plan in plans]
     if args.package not in (None, "_global_"):
         for step in args.package.split("."):

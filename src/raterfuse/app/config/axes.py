@@ -11,6 +11,7 @@ from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
 
 from raterfuse.app.config.overrides import path_exists, split, values_in
 from raterfuse.errors import InputError, require
@@ -20,6 +21,7 @@ Point: TypeAlias = Mapping[str, Any]
 
 MOST_RUNS = 10_000
 _NEVER_SWEPT = re.compile(r"(output_dir|cache_dir|tracking\..*|hydra\.(run|sweep)\.dir)$")
+_UNTYPED = re.compile(r"\+*(model|trainer|callbacks)\.")  # no schema of ours says what is a number there
 _FUNCTION = re.compile(r"(range|glob|choice|interval|sort|shuffle|tag|int|float|str|bool|json_str)\(.*\)$")
 _MAPPING = re.compile(r"\[*\s*\{\s*([\w./-]+\s*:|\})")
 _NEEDS_NO_QUOTES = re.compile(r"(?!(null|true|false|inf|nan)$)[a-z_/][\w./-]*", re.ASCII | re.IGNORECASE)
@@ -35,7 +37,8 @@ def for_hydra(key: str, text: str) -> str:
     """
     if "${" in text and path_exists(text):
         return spelt(literal(text))
-    if (_FUNCTION.match(text) or _MAPPING.match(text) or "${" in text) and not path_exists(text):
+    only_hydras = _FUNCTION.match(text) or _MAPPING.match(text) or "${" in text or _UNTYPED.match(key)
+    if only_hydras and not path_exists(text):
         try:
             OverridesParser.create().parse_override(f"key={text}")
         except HydraException:
@@ -61,12 +64,18 @@ def literal(text: str) -> str:
     return text.replace("${", r"\${")
 
 
+def task_overrides(hydra: DictConfig) -> list[str]:
+    """The overrides as they were given. Reading them from the config would resolve their interpolations."""
+    overrides: Any = OmegaConf.to_container(hydra.overrides.task)
+    return list(overrides)
+
+
 def parse(arguments: Iterable[str], loader: ConfigLoader) -> dict[str, tuple[Any, ...]]:
     """Overrides in Hydra's grammar. Of two with one key, the last counts. `loader` serves ``glob()``."""
     axes = {}
     for argument in arguments:
         try:
-            override = OverridesParser.create(loader).parse_override(argument)
+            override = OverridesParser.create(loader).parse_overrides([argument])[0]
         except HydraException as error:
             raise InputError(f"{argument!r} cannot be read: {str(error).splitlines()[0]}") from None
         # A plus matters only before a config group. Any setting can be given, whether or not a file shows it.

@@ -1,17 +1,18 @@
 """The Hydra application behind `raterfuse run`: one run, the trial of a search, or a planned sweep."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import chdir, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from hydra.core.config_loader import ConfigLoader
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from raterfuse.app.config.axes import parse, parse_grid
+from raterfuse.app.config.axes import parse, parse_grid, task_overrides
 from raterfuse.app.config.compose import Composer, tree_of
 from raterfuse.app.sweep.cell import OPTIONAL, Cell, distinct, prepare
 from raterfuse.app.sweep.inputs import Reader
@@ -43,18 +44,16 @@ class Application:
         self.origin.find_own_modules()
         if hydra.mode == RunMode.MULTIRUN:
             return self._trial(config, hydra)
-        try:
-            (cell,) = self._prepare([self._plan(config, hydra)], hydra.overrides.task, Reader())
-            finished = self._finish(cell)
-        except InputError as error:
-            raise Refused(str(error)) from None
-        _conclude([finished])
-        return finished.metrics.get(cell.scores[0]) if cell.scores else None
+        with _refusing():
+            (cell,) = self._prepare([self._plan(config, hydra)], task_overrides(hydra), Reader())
+            self._finish(cell)
+        _conclude([cell])
+        return cell.score
 
-    def sweep(self, context: HydraContext, config: DictConfig, arguments: Sequence[str]) -> None:
+    def sweep(self, context: HydraContext, config: DictConfig) -> None:
         """Plan and check every run, launch those that are missing, and print their table."""
         HydraConfig.instance().set_config(config)
-        planner = planner_for(config, context.config_loader, arguments, self.multirun)
+        planner = planner_for(config, context.config_loader, self.multirun)
         plans = planner.plans()
         for name in planner.skipped:
             print(f"The {name} data are left out. To add them, set extras.{name}=FOLDER.", file=sys.stderr)
@@ -63,11 +62,15 @@ class Application:
         _conclude(race(cells, follower.run))
 
     def _trial(self, config: DictConfig, hydra: Any) -> float | None:
-        plan = self._plan(config, hydra)
-        # Hydra's basic sweeper reads no result. Any other chooses by it.
-        objective = None if hydra.sweeper._target_.endswith(".BasicSweeper") else _objective(plan)
+        with _refusing():
+            plan = self._plan(config, hydra)
+        plan.check()  # a value out of range fails only its own trial
+        with _refusing():
+            # Hydra's basic sweeper reads no result. Any other chooses by it.
+            objective = None if hydra.sweeper._target_.endswith(".BasicSweeper") else _objective(plan)
         (cell,) = self._prepare([plan], (), Reader(quiet=hydra.job.num > 0))
-        metrics = self._finish(cell).metrics
+        self._finish(cell)
+        metrics = cell.metrics
         if objective is None:
             return None
         require(objective in metrics, f"{cell.name} has no {objective}.")
@@ -79,7 +82,7 @@ class Application:
     def _plan(self, config: DictConfig, hydra: Any) -> Plan:
         loader = GlobalHydra.instance().config_loader()
         composer = Composer(loader, hydra.job.config_name, hydra.overrides.hydra)
-        planner = Planner(composer, parse(hydra.overrides.task, loader), multirun=False)
+        planner = Planner(composer, parse(task_overrides(hydra), loader), multirun=False)
         plan = planner.adopt(tree_of(config, hydra.runtime.choices))
         require(not plan.root.grids, "This preset has grids, which only the default sweeper runs.")
         return plan
@@ -94,21 +97,30 @@ class Application:
                 print(f"{key} has no effect here: no chosen evaluation or method uses it.", file=sys.stderr)
         return cells
 
-    def _finish(self, cell: Cell) -> Cell:
+    def _finish(self, cell: Cell) -> None:
         """Do and log one cell in this process."""
         follower = Follower(_here, alone=HydraConfig.get().mode == RunMode.RUN)
         follower.run([cell])
         if follower.failures:
             raise JobFailed(follower.failures[0])
-        return cell
 
 
-def planner_for(config: DictConfig, loader: Any, arguments: Sequence[str], multirun: bool) -> Planner:
+def planner_for(config: DictConfig, loader: ConfigLoader, multirun: bool) -> Planner:
     """The planner of the sweep that has this `config`. The command line wins over the sweeper's params."""
     params: Any = OmegaConf.select(config, "hydra.sweeper.params")
     given: Any = OmegaConf.to_container(params, resolve=True) if params else {}
     composer = Composer(loader, config.hydra.job.config_name, config.hydra.overrides.hydra)
-    return Planner(composer, parse_grid(given, loader) | parse(arguments, loader), multirun)
+    return Planner(
+        composer, parse_grid(given, loader) | parse(task_overrides(config.hydra), loader), multirun
+    )
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise Refused(str(error)) from None
 
 
 def _objective(plan: Plan) -> str:

@@ -63,6 +63,11 @@ class Cell:
         return read_metrics(self.folder)
 
     @property
+    def score(self) -> float | None:
+        """What ranks the finished cell."""
+        return self.metrics.get(self.scores[0]) if self.scores else None
+
+    @property
     def lock_file(self) -> Path:
         """Held by whoever works at this cell."""
         return self.folder.parent / ".locks" / self.key

@@ -38,7 +38,7 @@ class Task:
     def __call__(self, config: DictConfig) -> float | None:
         cell = self.cells[HydraConfig.get().job.num]
         attempt(cell)
-        return cell.metrics.get(cell.scores[0]) if cell.scores else None
+        return cell.score
 
 
 def attempt(cell: Cell) -> None:

@@ -1,4 +1,4 @@
-"""A user's own data and method, as `--config-dir` finds them."""
+"""A user's own data, method and Hydra callback, as `--config-dir` finds them."""
 
 import os
 import signal
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from hydra.experimental.callback import Callback
 
 from raterfuse import Ratings, Signal
 from raterfuse.dataset import Dataset
@@ -40,3 +41,25 @@ class Median(PerClip):
         if self.fault == "die":
             os.kill(os.getpid(), signal.SIGKILL)
         return gold_of(clip, np.median(clip.values, axis=0))
+
+
+class Diary(Callback):
+    """Writes a line for each event to the file ``diary``."""
+
+    def _note(self, *words):
+        with Path("diary").open("a") as file:
+            print(*words, file=file)
+
+    def on_run_start(self, config, **_):
+        self._note("run")
+
+    def on_multirun_start(self, config, **_):
+        self._note("multirun")
+
+    def on_job_end(self, config, job_return, **_):
+        self._note(
+            "job", config.fusion._target_.split(".")[-1], config.fusion.get("w_d"), job_return.status.name
+        )
+
+    def on_multirun_end(self, config, **_):
+        self._note("end")
