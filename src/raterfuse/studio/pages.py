@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from raterfuse.errors import InputError
+from raterfuse.studio.store.database import StoreError
 
 LARGEST_REQUEST = 128 * 1024
 _STATIC = Path(__file__).with_name("static")
@@ -44,9 +45,12 @@ def page_app(folder: str) -> FastAPI:
     async def let_go(*_: object) -> Response:
         return Response(status_code=400)  # a tab was closed half-way through a request, and will send again
 
+    @app.exception_handler(StoreError)
     @app.exception_handler(sqlite3.DatabaseError)
-    async def ask_to_retry(_: Request, error: sqlite3.DatabaseError) -> Response:
-        logging.getLogger(__name__).error("The store cannot be used: %s. Pages keep their events.", error)
-        return PlainTextResponse(f"The study's store cannot be used: {error}.", 503)
+    async def ask_to_retry(_: Request, error: Exception) -> Response:
+        logging.getLogger(__name__).error("The store cannot be used, so pages keep their events: %s", error)
+        return PlainTextResponse(
+            "The study's store cannot be used just now. The server's output says why.", 503
+        )
 
     return app

@@ -69,6 +69,16 @@ def test_an_abandoned_clip_goes_back_to_the_pool_and_its_fragment_does_not_count
     assert any("passed to another rater: 1" in line for line in load(root=study).account)
 
 
+@pytest.mark.parametrize("design", [{"clips_per_rater": 1}, {"raters_per_clip": 2, "assign": True}])
+def test_a_break_costs_no_clip_while_there_is_room_for_both(tmp_path, an_hour_passes, design):
+    with serving(likert_study(tmp_path, 1, design=design)) as people:
+        people["ana"].send(people["ana"].first_clip(), ("mark", 0, 5), ("at", 1))
+        an_hour_passes()
+        people["ben"].work_through(lambda _: WORK)
+        assert people["ana"].get("api/overview").json()["notice"] is None
+        assert people["ana"].next()["reached_s"] == 1
+
+
 def test_a_clip_that_was_passed_on_counts_if_its_open_tab_hands_it_in(tmp_path, an_hour_passes):
     study = likert_study(tmp_path, 1, design={"raters_per_clip": 1})
     with serving(study) as people:

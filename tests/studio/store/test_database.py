@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from raterfuse.app.cli import main
@@ -30,18 +31,38 @@ def study(rated, tmp_path):
     return shutil.copytree(rated.parent, tmp_path / "copy") / rated.name
 
 
-@pytest.mark.parametrize("command", [["fuse", "--out"], ["check", "--out"], ["annotate"]])
-def test_a_damaged_page_gets_one_line_from_the_server_and_the_readers(study, capsys, command):
+def damage(study, table):
     store = study.with_suffix(".sqlite")
     with closing(sqlite3.connect(store)) as db:
-        (page,) = db.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'events'").fetchone()
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        (page,) = db.execute("SELECT rootpage FROM sqlite_schema WHERE name = ?", (table,)).fetchone()
     with store.open("r+b") as file:
         file.seek(4096 * (page - 1))
         file.write(b"\xff" * 4096)
+
+
+@pytest.mark.parametrize("command", [["fuse", "--out"], ["check", "--out"], ["annotate"]])
+def test_a_damaged_page_gets_one_line_from_the_server_and_the_readers(study, capsys, command):
+    damage(study, "events")
     name, *option = command
     assert main([name, str(study), *([*option, str(study.parent / "out")] if option else [])]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert "study.sqlite is damaged. Restore a backup" in line and not (study.parent / "out").exists()
+
+
+def test_the_export_can_save_the_ratings_of_a_damaged_store(study):
+    before = load(root=study).corpus["one"].values
+    damage(study, "events")
+    assert main(["annotate", str(study), "--export", str(study.parent / "saved")]) == 0
+    saved = pd.read_csv(study.parent / "saved/feeltrace-arousal/ratings.csv")
+    np.testing.assert_allclose(saved["value"], before[0])
+
+
+def test_damage_under_a_running_server_is_reported(study, caplog):
+    with serving(study) as people:
+        damage(study, "tools")
+        assert people["researcher"].get("api/progress").status_code == 503
+    assert "study.sqlite is damaged" in caplog.text
 
 
 @contextmanager

@@ -101,6 +101,8 @@ def _announce(study: "Study", address: str, loopback: bool) -> None:
     lines += [f"  {rater:<{width}}  {study.link(address, rater)}" for rater in raters]
     if more := len(study.plan.raters) - len(raters):
         lines.append(f"  and {more} more, on your page")
+    if study.plan.crowd and address.startswith(("http://127.", "http://[::1]")):
+        lines.append("Only this computer can open these links. For a crowd, add an HTTPS proxy and --url.")
     if not loopback:
         lines.append(
             "This server speaks plain HTTP. Beyond a network that you trust, put HTTPS in front of it."

@@ -97,7 +97,7 @@ class Pool:
         seed = int(digest(self._study.plan.seed, rater, tool)[:8], 16)
         chosen = balanced_clips(rater, clips, handouts, count=count, per_clip=per_clip, seed=seed)
         held = Counter(handout.clip for handout in handouts)
-        full = {clip for clip in chosen if held[clip] >= (per_clip or 0)}
+        full = {clip for clip in chosen if per_clip and held[clip] >= per_clip}
         one_a_clip = {h.clip: h for h in handouts if h.abandoned and h.clip in full}
         return Offer(tool, chosen, list(one_a_clip.values()))
 
@@ -112,7 +112,7 @@ class Pool:
             at_work = {h.rater for h in handouts if not (h.done or h.abandoned)}
             spent += sum(max(0, self._study.clips_per_rater(tool) - held[other]) for other in at_work)
         chosen = adviser.next_clips(rater, clips, handouts) if spent < budget else []
-        taken = [handout for handout in abandoned if handout.clip in chosen]
-        if chosen and not taken and len(handouts) >= budget:
-            taken = abandoned
-        return Offer(tool, chosen, taken[:1])
+        if not chosen or len(handouts) < budget:
+            return Offer(tool, chosen)
+        of_this_clip = [handout for handout in abandoned if handout.clip in chosen]
+        return Offer(tool, chosen, (of_this_clip or abandoned)[:1])

@@ -21,26 +21,26 @@ class Worker:
     """Starts with its first job, takes one job at a time, and ends with the server, however that ends."""
 
     def __init__(self) -> None:
-        self._open()
+        self._executor: ProcessPoolExecutor | None = None
 
     async def run(self, job: Callable[..., T], *arguments: Any) -> T:
+        if self._executor is None:
+            context = multiprocessing.get_context("spawn")
+            far_end, self._lifeline = context.Pipe(duplex=False)
+            self._executor = ProcessPoolExecutor(1, context, initializer=_settle_in, initargs=(far_end,))
         executor = self._executor
         try:
             return await asyncio.wrap_future(executor.submit(job, *arguments))
         except BrokenProcessPool:
-            if executor is self._executor:
+            if executor is self._executor:  # another request may have started a new one already
                 self.close()
-                self._open()
-            raise InputError("The server's helper process stopped, perhaps for lack of memory.") from None
+            raise InputError("The server's worker process stopped, perhaps for lack of memory.") from None
 
     def close(self) -> None:
-        self._lifeline.close()
-        self._executor.shutdown(cancel_futures=True)
-
-    def _open(self) -> None:
-        context = multiprocessing.get_context("spawn")
-        far_end, self._lifeline = context.Pipe(duplex=False)
-        self._executor = ProcessPoolExecutor(1, context, initializer=_settle_in, initargs=(far_end,))
+        if self._executor is not None:
+            self._lifeline.close()
+            self._executor.shutdown(cancel_futures=True)
+            self._executor = None
 
 
 def _settle_in(lifeline: Connection) -> None:

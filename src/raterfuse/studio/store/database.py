@@ -18,6 +18,10 @@ _APPLICATION_ID = int.from_bytes(b"RFst")
 _NEEDS_WRITING = ("SQLITE_CANTOPEN", "SQLITE_READONLY")
 
 
+class StoreError(InputError):
+    """SQLite could not read or write the store."""
+
+
 def store_of(study: Path) -> Path:
     require(not study.is_dir(), f"{study} is a folder. Name the study's YAML file.")
     return study.with_suffix(".sqlite")
@@ -94,14 +98,14 @@ def explaining_failures(path: Path) -> Iterator[None]:
         yield
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorname", "").startswith("SQLITE_CORRUPT"):
-            raise InputError(_damaged(path)) from None
-        raise InputError(f"{path} cannot be opened as a study's store: {error}.") from None
+            raise StoreError(_damaged(path)) from None
+        raise StoreError(f"{path} cannot be opened as a study's store: {error}.") from None
 
 
 def _damaged(path: Path) -> str:
     return (
-        f"{path} is damaged. Restore a backup, or save what is left with "
-        f"`sqlite3 {path.name} .recover | sqlite3 NEW.sqlite`."
+        f"{path} is damaged. Restore a backup. Without one, `raterfuse annotate {path} --export DIR` "
+        "saves the ratings unless it meets the damage too."
     )
 
 
