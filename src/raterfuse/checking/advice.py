@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ from raterfuse.ratings import Corpus
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_PAIRS, MOST_NEWCOMERS = 500, 10
+MOST_PAIRS, MOST_FOR_A_CLIP = 500, 10
 _SHORTEST_CURVE, _LONGEST_CURVE = 10, 50  # raters
 
 
@@ -80,16 +81,18 @@ def _doubt(row: dict[str, Any]) -> tuple[bool, float]:
 
 
 def next_table(forecast: Forecast, clips: pd.DataFrame, raters: Sequence[str]) -> pd.DataFrame:
-    """The pairs that `assign` chooses for the clips to rate again: from `raters`, and then from newcomers."""
+    """The pairs that `assign` chooses for the clips to rate again. If `raters` run out, newcomers follow."""
     import pandas as pd
 
     again = clips[clips["rate_again"] != ""]
-    wanted = again["more_raters"].fillna(1).clip(1, MOST_NEWCOMERS).astype(int)
-    names, count = list(again["clip"]), min(int(wanted.sum()), MOST_PAIRS)
-    pairs = forecast.next_pairs(clips=names, raters=raters, count=count)
-    newcomers = [f"new rater {number}" for number in range(1, max(wanted, default=0) + 1)]
-    pairs += forecast.next_pairs(clips=names, raters=newcomers, count=count - len(pairs), pending=pairs)
-    return pd.DataFrame(pairs, columns=["clip", "rater"])
+    more = again["more_raters"].fillna(1).clip(1, MOST_FOR_A_CLIP).astype(int)
+    wanted = Counter(dict(zip(again["clip"], more, strict=True)))
+    count = min(wanted.total(), MOST_PAIRS)
+    pairs = forecast.next_pairs(clips=list(wanted), raters=raters, count=count)
+    unmet = wanted - Counter(clip for clip, _ in pairs)
+    for number in range(1, MOST_FOR_A_CLIP + 1):
+        pairs += [(clip, f"new rater {number}") for clip, lacking in unmet.items() if lacking >= number]
+    return pd.DataFrame(pairs[:count], columns=["clip", "rater"])
 
 
 def reliability_table(verdict: Verdict, target: float, rng: np.random.Generator) -> pd.DataFrame:

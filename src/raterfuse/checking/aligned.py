@@ -43,12 +43,11 @@ class AlignedPanel:
         return corpus
 
 
-def aligned_panels(corpus: Corpus, fit: ConsensusFit, camps: Camps, method: Consensus) -> list[AlignedPanel]:
-    """One panel, with its `fit`, or one for each camp. Raters in no camp go with the largest."""
-    if not camps.members:
-        return [AlignedPanel.of(corpus, fit)]
+def aligned_panels(corpus: Corpus, camps: Camps, method: Consensus) -> list[AlignedPanel]:
+    """One panel, or one for each camp. Raters in no camp go with the largest."""
     smaller = [set(camp) for camp in camps.members[1:]]
-    parts = [_only(corpus, raters) for raters in (set(panel(corpus)).difference(*smaller), *smaller)]
+    largest = set(panel(corpus)).difference(*smaller)
+    parts = [_only(corpus, raters) for raters in (largest, *smaller)] if smaller else [corpus]
     return [AlignedPanel.of(part, method.fit(part)) for part in parts]
 
 

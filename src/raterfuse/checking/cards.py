@@ -53,7 +53,7 @@ def make_cards(
     draws: int,
     rng: np.random.Generator,
 ) -> Cards:
-    """Each rater is measured within their panel. Weight and inversion are those of `fit`, the fit to all."""
+    """Each rater is measured within their panel. Weight and inversion are those of `fuse`'s `fit`."""
     import pandas as pd
 
     inverted = {name for name, rater in fit.raters.items() if rater.inverted}
@@ -82,7 +82,7 @@ def make_cards(
         longest_idle_s=lengths.max().groupby(level=0).max().reindex(names, fill_value=0.0),
     ).join(followed)
     raters = raters.assign(
-        weight=[fit.raters[name].weight for name in names],
+        weight=pd.Series({name: rater.weight for name, rater in fit.raters.items()}),
         inverted=names.isin(inverted),
         flat=names.isin(flat_raters(corpus)),
         idle=names.isin(idle_raters(corpus, stretches=stretches)),

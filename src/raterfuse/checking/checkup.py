@@ -50,18 +50,24 @@ class Check(Settings):
         check_draws(self.draws)
 
     def run(
-        self, corpus: Corpus, method: Consensus | None = None, progress: Progress = lambda share: None
+        self,
+        corpus: Corpus,
+        method: Consensus,
+        fit: ConsensusFit | None = None,
+        progress: Progress = lambda share: None,
     ) -> Checkup:
+        """Give the `fit` that `fuse` makes if that is not of the whole corpus, as with test clips."""
         require(
             any((clip.rated.sum(axis=0) > 1).any() for clip in corpus.values()),
             "No moment of any clip has two raters, so there is no agreement to check. "
             "Give the raters' files together, as one folder or one table.",
         )
         measure = partial(measure_agreement, draws=self.draws, seed=self.seed)
-        rng, method = np.random.default_rng(self.seed), method or Consensus()
+        rng = np.random.default_rng(self.seed)
         given = measure(corpus, progress=lambda share: progress(_SHARE_OF_GIVEN * share))
-        fit, camps = method.fit(corpus), find_camps(corpus)
-        panels = aligned_panels(corpus, fit, camps, method)
+        camps = find_camps(corpus)
+        panels = aligned_panels(corpus, camps, method)
+        fit = fit or (method.fit(corpus) if camps.members else panels[0].fit)
         rest = (1 - _SHARE_OF_GIVEN) / len(panels)
         aligned = [measure(p.corpus, only=(), progress=lambda share: progress(rest * share)) for p in panels]
 

@@ -43,7 +43,7 @@ def findings(checkup: Checkup, *, python: bool = False) -> Iterator[Finding]:
         yield Finding(f"Rate again, {counts}, worst first: {some(again, _NAMED)}.", warns=True)
     else:
         yield Finding("No clip needs rating again.")
-    yield Finding(checkup.fit.shift_note)
+    yield Finding(f"Gold standard: {checkup.fit.shift_note}")
 
 
 def _agreement(who: str, verdict: Verdict, target: float) -> Iterator[Finding]:
@@ -51,22 +51,22 @@ def _agreement(who: str, verdict: Verdict, target: float) -> Iterator[Finding]:
     if np.isnan(rho.value):
         yield Finding(f"{who} do not agree beyond chance: no two of them move in the same clip.", warns=True)
         return
-    yield Finding(
+    text = (
         f"{who} {'agree' if rho.beyond_chance else 'do not agree'} beyond chance: once they are aligned, "
         f"Spearman's rho is {rho.value:z.2f}, where unrelated raters reach {rho.chance_95:z.2f} one time in "
-        f"20 (p = {rho.p:.3f}).",
-        warns=not rho.beyond_chance,
+        f"20 (p = {rho.p:.3f})."
     )
+    single, mean = counted.overall["icc_3_1"].value, counted.overall["icc_3_k"].value
+    if rho.beyond_chance and single > 0:
+        fewer = ", without the weak ones," if counted.raters < verdict.everyone.raters else ""
+        text += (
+            f" The mean of {counted.raters:.0f} raters{fewer} has a reliability of {mean:.2f}. "
+            f"The target of {target:g} takes {plural(int(raters_needed(single, target)), 'rater')}."
+        )
+    yield Finding(text, warns=not (rho.beyond_chance and mean >= target))
     if (between := verdict.everyone.between_clips) > max(_NOTABLE_RHO, rho.value / 3):
         yield Finding(
             f"Traces of different clips have a rho of {between:.2f}, as with a common start, a drift, or "
             "clips that all take one course. That much counts as chance.",
             warns=True,
-        )
-    single, mean = counted.overall["icc_3_1"].value, counted.overall["icc_3_k"].value
-    if rho.beyond_chance and single > 0:
-        yield Finding(
-            f"The mean of the {counted.raters:.0f} who count has a reliability of {mean:.2f}. "
-            f"The target of {target:g} takes {plural(int(raters_needed(single, target)), 'rater')}.",
-            warns=mean < target,
         )

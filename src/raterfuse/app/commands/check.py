@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from raterfuse.app.commands import reading
 from raterfuse.app.commands.publishing import publishing
@@ -64,14 +64,17 @@ def main(args: argparse.Namespace) -> int:
 def _run(check: Check, dimension: reading.RatedDimension) -> Checkup:
     from tqdm import tqdm
 
-    from raterfuse.fusion.consensus import Consensus
+    from raterfuse.evaluation.fitting import declared_test_clips, fit_without
+    from raterfuse.fusion.consensus import Consensus, ConsensusFit
 
     method = dimension.method
     if not isinstance(method, Consensus):
         raise InputError("The cards come from consensus, so fusion.anchor is the only fusion setting here.")
+    test = declared_test_clips(dimension.dataset)
+    fit = cast(ConsensusFit, fit_without(method, dimension.corpus, test)) if test else None
     look = "{l_bar}{bar}| {elapsed}<{remaining}"
     with tqdm(total=1 + 1e-9, desc="Agreement", bar_format=look, delay=1, leave=False, disable=None) as bar:
-        return check.run(dimension.corpus, method, bar.update)
+        return check.run(dimension.corpus, method, fit, bar.update)
 
 
 def _summary(checkup: Checkup) -> Iterator[str]:

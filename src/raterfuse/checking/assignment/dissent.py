@@ -14,7 +14,7 @@ from raterfuse.checking.likeness import Index, Likeness
 from raterfuse.ratings import Array
 
 CLEAR_MAJORITY = 0.3  # the likeness that the better raters must have before dissent means anything
-DISSENTING, USELESS = 1 / 3, 1 / 2  # shares of the better raters' likeness
+DISSENTING = 1 / 3  # a rater dissents below this share of the better raters' likeness
 TRIALS = 2  # clips that a dissenter shares with two others
 TRIAL_SIZE = 6  # the most dissenters who are put on one clip
 CLIPS_TO_RELEASE = 3
@@ -51,5 +51,5 @@ def find_dissent(likeness: Likeness, camp: Index) -> Dissent:
     untried = dissents & (by_rater(on_clip[likeness.clip] >= min(dissents.sum(), 3)) < TRIALS)
     # The absolute value spares an inverted rater, whom consensus turns over.
     at_best = np.abs(r) + TRACE_SD / np.sqrt(clips.clip(1))
-    adds_nothing = (clips >= CLIPS_TO_RELEASE) & (at_best < USELESS * better) & ~untried
+    adds_nothing = (clips >= CLIPS_TO_RELEASE) & (at_best < DISSENTING * better) & ~untried
     return Dissent(dissents=dissents, untried=untried, adds_nothing=adds_nothing, on_clip=on_clip)

@@ -41,11 +41,12 @@ def likeness_plot(checkup: Checkup) -> Plot:
         name for name in cards.sort_values(["camp", "r"], ascending=[True, False])["rater"] if name in place
     ]
     r, evidence = likeness.by_rater(np.array([place[name] for name in names]))
+    r = np.where(evidence > 0, r, np.nan)
+    np.fill_diagonal(r, 1)
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        image = axes.imshow(
-            np.where(evidence > 0, r, np.nan), cmap="RdBu", vmin=-1, vmax=1, interpolation="none"
+        image = axes.imshow(r, cmap="RdBu", vmin=-1, vmax=1, interpolation="none"
         )
         axes.set_facecolor(MUTED)
         figure.colorbar(image, label="correlation", shrink=0.8)
@@ -116,7 +117,7 @@ def cards_plot(checkup: Checkup, raters: pd.DataFrame, caption: str) -> Plot:
             if card.rater not in typical:
                 continue
             clip = checkup.corpus[name := typical[card.rater]]
-            axes.text(x + 0.04, y + 0.23, f"on {clip_labels[name]}", size=7.5, color=MUTED)
+            axes.text(x + 0.04, y + 0.23, f"clip: {clip_labels[name]}", size=7.5, color=MUTED)
             theirs, mine = _beside_the_others(checkup, card.rater, name)
             across = x + np.linspace(0.04, 0.96, len(mine))
             others.append(np.c_[across, y + 0.5 - 0.23 * theirs])

@@ -163,7 +163,7 @@ def _next(checkup: Checkup) -> Iterator[Block]:
     shown = pairs[:_MOST_ROWS].set_axis(["Clip", "Rater"], axis=1)
     yield Table("next", _first_of(len(pairs), "next ratings", "most useful"), shown, file="next.csv")
     if len(spare := raters["rater"][raters["adds_nothing"]]):
-        yield f"These raters add nothing, and are not asked again: {', '.join(spare)}."
+        yield f"These raters add next to nothing, and are not asked again: {', '.join(spare)}."
 
 
 def _reliability(checkup: Checkup) -> Iterator[Block]:
