@@ -209,3 +209,20 @@ def test_bad_input_is_refused_with_the_cause(values, level, message):
 def test_long_traces_of_few_raters_give_the_same_ccc_as_the_metric():
     values = noisy(3, 5000)
     assert rf.mean_ccc(values) == pytest.approx(np.mean([rf.ccc(x, y) for x, y in combinations(values, 2)]))
+
+
+@pytest.mark.parametrize("statistic", EVERY)
+def test_a_data_frame_gives_the_value_of_its_file_whether_wide_or_long(statistic, tmp_path):
+    values = noisy(3, 40).round(1)
+    wide = pd.DataFrame(values.T, columns=["ana", "ben", "cy"]).rename_axis("time").reset_index()
+    wide.to_csv(tmp_path / "clip.csv", index=False)
+    long = wide.melt("time", var_name="rater")
+    for given_as in (tmp_path / "clip.csv", wide, wide.set_index("time"), wide.drop(columns="time"), long):
+        assert statistic(given_as) == pytest.approx(statistic(values))
+
+
+def test_the_clips_of_a_corpus_are_joined_by_the_raters_names():
+    values = noisy(3, 40)
+    first, second = (rf.Ratings(half, rate_hz=1.0) for half in np.split(values, 2, axis=1))
+    corpus = {"first": first, "second": second.select(second.raters[::-1])}
+    assert rf.icc(corpus) == pytest.approx(rf.icc(values))

@@ -2,16 +2,17 @@ import numpy as np
 import pytest
 
 import raterfuse as rf
-from raterfuse.agreement.chance import rotated
-from raterfuse.agreement.correlation import Concordance, Spearman
+from raterfuse.agreement.correlation import Concordance
 from raterfuse.agreement.differential import Differential
 from raterfuse.agreement.draws import estimate
+from raterfuse.agreement.draws.chance import rotated
 from raterfuse.agreement.icc import Intraclass, spearman_brown
 from raterfuse.agreement.krippendorff import LEVELS, Interval
 from raterfuse.agreement.reliability import between_panels, raters_needed
 from raterfuse.agreement.statistic import join
 from raterfuse.agreement.summary import MAX_RATERS, STATISTICS
 from raterfuse.simulation.raters import simulate, wander
+from tests.support.panels import as_corpus, drifting, from_level_one, likert_panel, random_walks
 
 KINDS = [Concordance, Intraclass, *LEVELS.values()]
 
@@ -20,10 +21,6 @@ def slow_panel(rng, shared, raters=4, samples=240, width=4.0):
     """Slow traces whose correlation is `shared`."""
     own = np.array([wander(samples, width, rng) for _ in range(raters)])
     return np.sqrt(shared) * wander(samples, width, rng) + np.sqrt(1 - shared) * own
-
-
-def as_clips(panels):
-    return {f"clip{i}": rf.Ratings(values, rate_hz=1.0) for i, values in enumerate(panels)}
 
 
 @pytest.mark.parametrize("gaps", [0.0, 0.1])
@@ -48,16 +45,56 @@ def test_sums_over_parts_add_up_to_the_whole(kind):
     np.testing.assert_allclose(statistic.of(tuple(map(np.add, *parts))), statistic.values())
 
 
-def test_independent_slow_raters_are_said_to_agree_in_about_one_panel_in_twenty():
+def claims(make, clips, count, statistic="spearman"):
+    """The share of `count` corpora whose raters are said to agree."""
     rng = np.random.default_rng(0)
-    claims = [estimate(Spearman(slow_panel(rng, 0).round()), rng).beyond_chance for _ in range(400)]
-    assert 0.025 <= np.mean(claims) <= 0.08
+    corpora = (as_corpus(make(rng) for _ in range(clips)) for _ in range(count))
+    found = (rf.measure_agreement(corpus, draws=59, only=[statistic]).overall for corpus in corpora)
+    return np.mean([overall[statistic].beyond_chance for overall in found])
 
 
-def test_a_few_shifts_of_many_clips_give_the_chance_level_of_their_mean():
+@pytest.mark.parametrize("make", [lambda rng: likert_panel(rng, 0), random_walks, from_level_one])
+def test_independent_raters_of_one_clip_are_said_to_agree_about_one_time_in_twenty(make):
+    assert 0.005 <= claims(make, 1, 300) <= 0.075
+
+
+@pytest.mark.parametrize("statistic", ["spearman", "icc_3_1", "alpha_nominal"])
+@pytest.mark.parametrize("make", [from_level_one, drifting])
+def test_what_raters_do_whatever_the_clip_is_not_agreement(make, statistic):
+    assert claims(make, 8, 20, statistic) <= 0.15
+
+
+def test_real_agreement_shows_through_a_common_start_and_on_a_drifting_signal():
+    assert claims(lambda rng: from_level_one(rng, shared=0.5), 8, 10) == 1
+    assert claims(lambda rng: random_walks(rng)[0] + 3 * slow_panel(rng, 0, samples=238), 1, 50) >= 0.9
+
+
+def test_a_large_panel_drawn_in_groups_has_its_exact_values_and_a_fair_chance_level():
+    assert claims(lambda rng: slow_panel(rng, 0, raters=60, samples=60), 1, 40) <= 0.15
+    values = slow_panel(np.random.default_rng(0), 0.3, raters=120, samples=100)
+    found = rf.measure_agreement(as_corpus([values]), draws=19).overall["ccc"]
+    assert found.value == pytest.approx(rf.mean_ccc(values))
+    assert found.beyond_chance and found.lower < found.value < found.upper
+
+
+def test_the_interval_of_a_clip_with_few_ups_and_downs_still_holds_the_true_agreement():
+    rng = np.random.default_rng(0)
+    corpora = (as_corpus([slow_panel(rng, 0.5, width=12.0)]) for _ in range(150))
+    found = [rf.measure_agreement(corpus, draws=59, only=()).overall["icc_3_1"] for corpus in corpora]
+    assert np.mean([each.lower <= 0.5 <= each.upper for each in found]) >= 0.93
+
+
+def test_agreement_prints_briefly_and_becomes_a_frame_and_a_figure():
+    found = rf.measure_agreement(simulate(30, 40)[0], draws=19)
+    assert "30 clips" in repr(found) and len(repr(found)) < 1500 and "<table>" in found._repr_html_()
+    assert found.to_frame().set_index("statistic")["value"]["ccc"] == found.overall["ccc"].value
+    assert [label.get_text() for label in found.plot().get_yticklabels()] == list(STATISTICS.values())
+
+
+def test_a_few_rotations_of_many_clips_give_the_chance_level_of_their_mean():
     rng = np.random.default_rng(0)
     by_chance = [rf.mean_ccc(slow_panel(rng, 0)) for _ in range(400)]
-    found = rf.measure_agreement(as_clips(slow_panel(rng, 0.5) for _ in range(25))).overall["ccc"]
+    found = rf.measure_agreement(as_corpus(slow_panel(rng, 0.5) for _ in range(25))).overall["ccc"]
     assert found.chance_95 - found.chance == pytest.approx(1.645 * np.std(by_chance) / 5, rel=0.3)
     assert found.beyond_chance
 
@@ -94,20 +131,20 @@ def test_one_clip_gives_the_values_of_the_single_functions():
 
 def test_the_units_of_the_scale_change_no_statistic():
     values = slow_panel(np.random.default_rng(0), 0.5) + 10
-    small, large = (rf.measure_agreement(as_clips([values * unit])).overall for unit in (1e-4, 1e4))
+    small, large = (rf.measure_agreement(as_corpus([values * unit])).overall for unit in (1e-4, 1e4))
     assert [found.value for found in small.values()] == pytest.approx(
         [found.value for found in large.values()]
     )
 
 
 def test_negative_ratings_have_no_ratio_alpha():
-    overall = rf.measure_agreement(as_clips([slow_panel(np.random.default_rng(0), 0.5)])).overall
+    overall = rf.measure_agreement(as_corpus([slow_panel(np.random.default_rng(0), 0.5)])).overall
     assert [name for name, found in overall.items() if np.isnan(found.value)] == ["alpha_ratio"]
 
 
 def test_two_measured_panels_agree_as_spearman_and_brown_predict():
     rng = np.random.default_rng(0)
-    corpus = as_clips([slow_panel(rng, 0.3, raters=11, samples=20_000, width=1.0)])
+    corpus = as_corpus([slow_panel(rng, 0.3, raters=11, samples=20_000, width=1.0)])
     np.testing.assert_allclose(
         between_panels(corpus, 50, rng), spearman_brown(0.3, np.arange(1, 6)), atol=0.02
     )

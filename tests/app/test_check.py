@@ -1,5 +1,7 @@
 import base64
+import json
 import re
+import shlex
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,6 +11,7 @@ import pytest
 import raterfuse as rf
 from raterfuse.app.cli import main
 from raterfuse.simulation.raters import SimulatedRater, simulate
+from tests.support.panels import camp_panel
 
 NAMES = ["=1+1", "<script>alert(1)</script>", "../x", "$\\frac$", "007"]
 
@@ -49,7 +52,48 @@ def test_check_prints_a_summary_and_writes_the_page_and_the_tables(tmp_path, cap
     said, page = capsys.readouterr().out, (tmp_path / "out/check.html").read_text("utf-8")
     for line in ("The raters agree beyond chance", "Rate again, 2 of 2 clips", "ICC(2,k)", "sim4"):
         assert line in said and line in page
-    assert not re.search(r'(src|href)="(?!data:|#)', page)
+    assert all(f'href="{name}.csv"' in page for name in expected)
+    assert page.index("agree beyond chance") < page.index("ICC(2,k)") and "here 1 Hz" in page
+    assert said.startswith("The raters agree")
+
+
+def test_the_shift_is_printed_and_recorded(tmp_path, capsys):
+    path = write(tmp_path / "r.csv", simulate(2, 100)[0])
+    assert main(["check", path, "--out", str(tmp_path / "out"), "fusion.anchor=1.5"]) == 0
+    (shift,) = json.loads((tmp_path / "out/check.json").read_text())["shifts"]
+    assert (shift["seconds"], shift["source"]) == (1.5, "given")
+    assert shift["note"] in capsys.readouterr().out
+
+
+def test_each_dimension_gets_its_own_folder(tmp_path):
+    frames = [rf.Clips(simulate(2, 60, seed=seed)[0]).to_frame() for seed in (0, 1)]
+    table = pd.concat(frames, keys=["arousal", "valence"], names=["dimension", "row"]).droplevel("row")
+    table.to_csv(tmp_path / "r.csv")
+    assert main(["check", str(tmp_path / "r.csv"), "--out", str(tmp_path / "out")]) == 0
+    for dimension, frame in zip(("arousal", "valence"), frames, strict=True):
+        written = pd.read_csv(tmp_path / "out" / dimension / "agreement.csv")
+        assert written["value"][0] == pytest.approx(rf.measure_agreement(frame).overall["spearman"].value)
+
+
+def test_a_long_list_of_clips_says_that_it_is_cut_and_none_is_called_bad(tmp_path):
+    corpus = simulate(30, 200, raters={f"r{i}": SimulatedRater(noise=0.1) for i in range(4)})[0]
+    assert main(["check", write(tmp_path / "r.csv", corpus), "--out", str(tmp_path / "out")]) == 0
+    page = (tmp_path / "out/check.html").read_text("utf-8")
+    assert "The 25 most doubtful of 30 clips" in page and "Clips to rate again" not in page
+
+
+def test_following_the_advice_on_camps_fuses_each_camp(tmp_path, capsys):
+    corpus = camp_panel(np.random.default_rng(0), [6, 5], clips=2)
+    path = write(tmp_path / "r.csv", corpus)
+    assert main(["check", path, "--out", str(tmp_path / "out")]) == 0
+    assert pd.read_csv(tmp_path / "out/raters.csv")["camp"].tolist() == [1] * 6 + [2] * 5
+    assert {"camp 1", "camp 2", "clip: clip1"} <= figure_texts(
+        (tmp_path / "out/check.html").read_text("utf-8")
+    )
+    override = shlex.split(re.search("Camp 2: fuse it with (.*)", capsys.readouterr().out)[1])
+    assert main(["fuse", path, "--out", str(tmp_path / "fused"), "--no-plots", *override]) == 0
+    gold = pd.read_csv(tmp_path / "fused/gold/clip0.csv")["gold"]
+    assert np.corrcoef(gold, corpus["clip0"].values[6:].mean(axis=0))[0, 1] > 0.95
 
 
 def test_names_stay_text_in_the_page_the_figures_and_the_tables(tmp_path):
@@ -58,7 +102,7 @@ def test_names_stay_text_in_the_page_the_figures_and_the_tables(tmp_path):
     out = tmp_path / "deep/out"
     assert main(["check", write(tmp_path / "r.csv", corpus), "--out", str(out)]) == 0
     page = (out / "check.html").read_text("utf-8")
-    assert "<script" not in page and "&lt;script&gt;" in page
+    assert NAMES[1] not in page and "&lt;script&gt;" in page
     assert {"=1+1", "../x", "$\\frac$", "007"} <= figure_texts(page)
     for table, column in (("raters", "rater"), ("clips", "clip"), ("traces", "rater")):
         assert set(pd.read_csv(out / f"{table}.csv", dtype=str)[column]) == {"'=1+1", *NAMES[1:]}

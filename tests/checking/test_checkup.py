@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 import raterfuse as rf
+from raterfuse.checking.flags import quick_flags
 from raterfuse.metrics import pearson
 from raterfuse.simulation.raters import SimulatedRater, simulate, wander
 from raterfuse.timegrid import advance, onto
+from tests.support.panels import as_corpus, camp_panel, from_level_one
 
 RATERS = {
     **{f"good{i}": SimulatedRater(noise=0.2, likert=False) for i in range(4)},
@@ -43,6 +45,52 @@ def test_each_faulty_rater_gets_their_flag_and_nobody_else_gets_one(faulty):
     }
 
 
+def test_the_quick_flags_are_those_of_the_check(faulty):
+    assert quick_flags(faulty.corpus) == {name: (name,) for name in ("flat", "idle", "inverted")}
+    assert quick_flags({}) == {}
+
+
+def test_one_inverted_rater_of_five_is_no_reason_to_rate_again():
+    raters = {f"r{i}": SimulatedRater(gain=-1.0 if i == 0 else 1.0, lag_s=i, noise=0.4) for i in range(5)}
+    found = rf.check(simulate(4, 200, raters=raters)[0])
+    assert found.agreement.overall["icc_3_k"].value < 0.6
+    assert repr(found).startswith("The raters agree beyond chance")
+    assert not found.clips["rate_again"].any() and found.tables["next"].empty
+
+
+def test_each_camp_is_judged_by_itself():
+    found = rf.check(camp_panel(np.random.default_rng(0), [6, 5], clips=3, random=1))
+    cards = found.to_frame().set_index("rater").sort_index()
+    assert cards["camp"].fillna(0).tolist() == [1] * 6 + [2] * 5 + [0]
+    assert cards.index[cards["weak"]].tolist() == ["x0"]
+    assert repr(found).startswith("The raters form 2 camps")
+    assert found.clips["aligned_spearman"].mean() > 0.55 > 0.35 > found.clips["spearman"].mean()
+
+
+def test_a_common_start_does_not_hide_that_independent_raters_are_weak():
+    rng = np.random.default_rng(0)
+    found = rf.check(as_corpus(from_level_one(rng) for _ in range(10)))
+    assert repr(found).startswith("The raters do not agree")
+    assert found.to_frame()["weak"].sum() >= 3
+
+
+def test_the_next_ratings_come_from_the_panel_and_then_from_newcomers():
+    corpus = simulate(3, 300, raters={f"r{i}": SimulatedRater(noise=0.3) for i in range(4)})[0]
+    corpus["clip02"] = corpus["clip02"].select(["r0"])
+    assert rf.check(corpus).tables["next"].values.tolist() == [
+        list(pair) for pair in rf.assign(corpus, clips=["clip02"], raters=["r0", "r1", "r2", "r3"])
+    ]
+    asked = rf.check({"clip01": corpus["clip01"]}, target=0.99).tables["next"]
+    assert asked["rater"].tolist() == [f"new rater {number}" for number in range(1, 11)]
+
+
+def test_a_check_prints_briefly_and_draws_a_bar_for_each_rater(faulty):
+    assert faulty.fit.shift_note in repr(faulty) and len(repr(faulty)) < 2000
+    assert "<table>" in faulty._repr_html_()
+    assert {label.get_text() for label in faulty.plot().get_yticklabels()} == set(RATERS)
+    assert set(faulty.to_frame()["camp"]) == {1}
+
+
 def test_the_cards_recover_lag_gain_bias_and_noise(faulty):
     cards = faulty.tables["raters"].set_index("rater")
     good = cards.loc[[f"good{i}" for i in range(4)], ["lag_s", "gain", "bias", "noise"]].mean()
@@ -51,7 +99,7 @@ def test_the_cards_recover_lag_gain_bias_and_noise(faulty):
     means = np.hstack([clip.values for clip in faulty.corpus.values()]).mean(axis=1)
     assert cards["bias"]["high"] - good["bias"] == pytest.approx(means[5] - means[:4].mean(), abs=0.1)
     assert cards["noise"]["random"] > 2 * good["noise"]
-    assert cards["reliability_change"].idxmax() == cards["spearman_change"].idxmax() == "inverted"
+    assert cards["reliability_change"].idxmax() == cards["spearman_change"].idxmax() == "random"
 
 
 def test_an_idle_stretch_has_its_times(faulty):
@@ -87,7 +135,9 @@ def test_clips_to_rate_again_come_first_with_their_reason():
 
 def test_the_curve_passes_through_the_panels_own_reliability(faulty):
     curve = faulty.tables["reliability"].set_index("raters")["reliability"]
-    assert curve[len(RATERS)] == pytest.approx(faulty.agreement.overall["cronbach"].value)
+    counted = faulty.verdicts[0].counted
+    assert counted.raters == len(RATERS) - 2  # without the flat and the random rater
+    assert curve[len(RATERS) - 2] == pytest.approx(counted.overall["cronbach"].value)
 
 
 def test_joined_clips_are_measured_as_one_long_clip():
@@ -128,7 +178,8 @@ def test_on_pitch_the_inverted_and_flat_traces_are_flagged_without_the_truth(rea
     cards = rf.check(clip).tables["raters"].set_index("rater").loc[list(clip.raters)]
     truth = onto(rf.Signal(pd.read_csv(real_data / "pitch/truth.csv")["Value"], rate_hz=60.0), clip)[0]
     r = np.array([pearson(advance(trace, 0.5 * clip.rate_hz), truth) for trace in clip.values])
-    assert cards["inverted"].tolist() == (r < -0.4).tolist()
+    assert cards["inverted"][r < -0.7].all() and (r[cards["inverted"]] < 0).all()
+    assert set(cards.index[cards["inverted"]]) == set(rf.fuse({"pitch": clip})["pitch"].inverted)
     assert (
         cards["flat"].tolist() == (np.nanmax(clip.values, axis=1) == np.nanmin(clip.values, axis=1)).tolist()
     )

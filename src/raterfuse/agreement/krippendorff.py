@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from raterfuse.agreement.ranks import centred_ranks, codes, tabulate
-from raterfuse.agreement.resampling import batches
-from raterfuse.agreement.statistic import ROUNDING, WHOLE, Panel, Statistic, Sums, values_of
+from raterfuse.agreement.statistic import ROUNDING, WHOLE, Panel, Statistic, Sums, batches, values_of
 from raterfuse.errors import InputError, unknown
 from raterfuse.ratings import Array
 

@@ -5,8 +5,7 @@ from typing import Literal
 import numpy as np
 
 from raterfuse.agreement.ranks import codes, tabulate
-from raterfuse.agreement.resampling import batches
-from raterfuse.agreement.statistic import ROUNDING
+from raterfuse.agreement.statistic import ROUNDING, batches
 from raterfuse.ratings import Array
 
 

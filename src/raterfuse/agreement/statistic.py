@@ -20,6 +20,7 @@ Sums: TypeAlias = tuple[Any, ...]
 
 WHOLE = slice(None)
 ROUNDING = 1e-12  # a variance this small, against the sum of squares that it came from, is none
+_BATCH = 2**17  # values that are worked on at once: what fits the processor's cache
 _JOINED_CELLS = 20_000_000
 _FEW_RATERS, _MANY_VALUES = 6, 10_000
 
@@ -148,3 +149,9 @@ def products(traces: Array) -> Array:
         dots = (traces[..., row:, :] @ traces[..., row, :, None])[..., 0]
         result[..., row, row:] = result[..., row:, row] = dots
     return result
+
+
+def batches(count: int, size: int) -> list[slice]:
+    """`count` items of `size` values each, in groups that are small enough to work on at once."""
+    step = max(1, _BATCH // size)
+    return [slice(start, start + step) for start in range(0, count, step)]

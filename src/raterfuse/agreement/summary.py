@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from raterfuse.agreement import chance
 from raterfuse.agreement.correlation import Concordance, Spearman
 from raterfuse.agreement.differential import MARGIN, Differential
-from raterfuse.agreement.draws import DRAWS, Draws, Estimate, Kind, draw, mean_of
+from raterfuse.agreement.draws import DRAWS, Draws, Estimate, Kind, chance, draw, mean_of
 from raterfuse.agreement.draws import estimate as estimate
+from raterfuse.agreement.draws.plots import plot_estimates
+from raterfuse.agreement.draws.resampling import BLOCKS, block_weights
 from raterfuse.agreement.icc import STEPPED_UP, Intraclass, spearman_brown
 from raterfuse.agreement.krippendorff import LEVELS
-from raterfuse.agreement.plots import plot_estimates
-from raterfuse.agreement.resampling import BLOCKS, block_weights
 from raterfuse.agreement.statistic import Statistic
 from raterfuse.errors import require
 from raterfuse.messages import plural
@@ -197,7 +196,8 @@ def span_of(corpus: Corpus) -> float:
 def _kinds(corpus: Corpus, only: Collection[str]) -> list[Kind]:
     """Rho and the ICCs, which the rest depends on, and the others that are wanted and defined."""
     signed = any((clip.values < 0).any() for clip in corpus.values())
-    others = [Concordance, *(kind for level, kind in LEVELS.items() if not (signed and level == "ratio"))]
+    others: list[type[Statistic]] = [Concordance]
+    others += [kind for level, kind in LEVELS.items() if not (signed and level == "ratio")]
     kinds: list[Kind] = [Spearman, Intraclass, *(kind for kind in others if kind.names[0] in only)]
     if any(name in only for name in Differential.names):
         kinds.append(partial(Differential, margin=MARGIN * span_of(corpus)))

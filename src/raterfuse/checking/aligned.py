@@ -37,7 +37,7 @@ class AlignedPanel:
         """`corpus` with these raters left out of each clip that keeps two others."""
         corpus = {}
         for name, clip in self.corpus.items():
-            kept = clip.rated.any(axis=1) & [rater not in raters for rater in clip.raters]
+            kept = np.array([rater not in raters for rater in clip.raters]) & clip.rated.any(axis=1)
             values = np.where(kept[:, None], clip.values, np.nan)
             corpus[name] = replace(clip, values=values) if kept.sum() > 1 else clip
         return corpus

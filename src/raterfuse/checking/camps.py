@@ -14,6 +14,7 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ import numpy as np
 from raterfuse.checking.likeness import Index, Likeness
 from raterfuse.fusion.consensus import inverted_raters
 from raterfuse.ratings import Array, Corpus, Ratings
-from raterfuse.timegrid import bridge, resample
+from raterfuse.timegrid import bridge, thin
 
 SAME_SIGNAL = 0.7  # signals that correlate more than this share half of their variance, and are one
 SMALLEST_SHARE = 0.15  # of the raters in a camp; and a camp has at least two
@@ -31,6 +32,8 @@ DOUBT = 0.7  # standard errors by which two signals must stay under SAME_SIGNAL
 LAG_REACH_S = 8  # a group that is merely late by up to this much is no camp
 MAX_RATERS = 1000  # those with the most clips are searched, as memory grows with the pairs
 ENOUGH_CLIPS = 40  # for each rater; more would only take time
+CROWD = 100  # a clip counts once more for each this many raters
+_CLIPS_FOR_LAGS = 200
 _ROUNDS = 15
 
 
@@ -173,38 +176,33 @@ class _Search:
 
     def _lagged_correlations(self, one: _Side, other: _Side) -> Array:
         """The correlation of two sides' signals at each lag, corrected for the raters' noise."""
-        signs = [
-            {self.names[row]: np.sign(loading) for row, loading in zip(*side, strict=True)}
-            for side in (one, other)
-        ]
-        between, within, pairs = np.zeros(2 * LAG_REACH_S + 1), np.zeros(2), np.zeros(3)
-        shared = (
-            clip
-            for clip in self.corpus.values()
-            if sum(name in signs[0] or name in signs[1] for name in clip.raters) > 1
-        )
-        for clip, _ in zip(shared, range(5 * ENOUGH_CLIPS), strict=False):
-            a, b = (
-                _standard_traces(resample(clip, 1.0) if clip.rate_hz > 1 else clip, side) for side in signs
-            )
-            total_a, total_b = a.sum(axis=0), b.sum(axis=0)
-            between += np.correlate(np.pad(total_a, LAG_REACH_S), total_b)
-            within += [total_a @ total_a - np.sum(a * a), total_b @ total_b - np.sum(b * b)]
-            pairs += np.array([len(a) * (len(a) - 1), len(b) * (len(b) - 1), len(a) * len(b)]) * a.shape[1]
-        if not pairs.all() or within.min() <= 0:
-            return np.full(1, -np.inf)  # a side without a signal is no camp
-        return between / pairs[2] / np.sqrt(np.prod(within / pairs[:2]))
+        signs = [self._signs(one), self._signs(other)]
+        members = signs[0].keys() | signs[1].keys()
+        shared = (clip for clip in self.corpus.values() if len(members.intersection(clip.raters)) > 1)
+        between, between_pairs = np.zeros(2 * LAG_REACH_S + 1), 0
+        within, within_pairs = np.zeros(2), np.zeros(2)
+        for clip in islice(shared, _CLIPS_FOR_LAGS):
+            a, b = traces = [_standard_traces(clip, side) for side in signs]
+            between += np.correlate(np.pad(a.sum(axis=0), LAG_REACH_S), b.sum(axis=0))
+            between_pairs += len(a) * b.size
+            within += [np.sum(side.sum(axis=0) ** 2) - side.size for side in traces]
+            within_pairs += [side.size * (len(side) - 1) for side in traces]
+        if not (between_pairs and within_pairs.all() and within.min() > 0):
+            return np.full(1, -np.inf)  # fails both tests, as a side without a signal is no camp
+        return between / between_pairs / np.sqrt(np.prod(within / within_pairs))
+
+    def _signs(self, side: _Side) -> dict[str, float]:
+        return dict(zip((self.names[row] for row in side.rows), np.sign(side.loadings), strict=True))
 
 
 def _standard_traces(clip: Ratings, signs: dict[str, float]) -> Array:
-    """The moving traces of the raters in `signs`, each with mean 0, variance 1 and that sign."""
+    """The moving traces of the raters in `signs`, at up to 1 Hz, with mean 0, variance 1 and those signs."""
+    values = thin(clip, math.ceil(clip.duration_s)).values
     traces = [
-        signs[name] * bridge(trace)
-        for name, trace in zip(clip.raters, clip.values, strict=True)
-        if name in signs
+        signs[name] * bridge(row) for name, row in zip(clip.raters, values, strict=True) if name in signs
     ]
     moving = [(trace - trace.mean()) / trace.std() for trace in traces if np.ptp(trace) > 0]
-    return np.reshape(moving, (-1, clip.samples))
+    return np.reshape(moving, (-1, values.shape[1]))
 
 
 def _one_factor(r: Array, evidence: Array) -> Array:
@@ -227,7 +225,7 @@ def enough_clips(corpus: Corpus) -> Corpus:
     for index in np.random.default_rng(0).permutation(len(names)):
         clip = corpus[names[index]]
         if any(seen[rater] < ENOUGH_CLIPS for rater in clip.raters):
-            seen.update(clip.raters)
+            seen.update(dict.fromkeys(clip.raters, 1 + len(clip.raters) // CROWD))
             chosen[names[index]] = clip
     return chosen
 

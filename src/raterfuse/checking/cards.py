@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from raterfuse.agreement.chance import openings
 from raterfuse.agreement.draws import SIGNIFICANCE
+from raterfuse.agreement.draws.chance import openings
 from raterfuse.agreement.pairwise import SELECTIVE_THRESHOLD
 from raterfuse.agreement.summary import Agreement
 from raterfuse.checking.aligned import AlignedPanel
@@ -107,7 +107,8 @@ def _measure(
             total[rows] += part
         traces += _trace_rows(name, panel.given[name], signs[rows] * moments.correlations()[:, 0], agreement)
     r = totals.correlations()
-    columns = {"r": signs * r[:, 0], "r_chance_95": np.quantile(r[:, 1:], 1 - SIGNIFICANCE, axis=1)}
+    chance, chance_95 = np.quantile(r[:, 1:], [0.5, 1 - SIGNIFICANCE], axis=1)
+    columns = {"r": signs * r[:, 0], "r_chance": chance, "r_chance_95": chance_95}
     for field in ("lag_s", "gain", "bias", "noise"):
         columns[field] = np.array([getattr(rater, field) for rater in fitted.values()])
     return pd.DataFrame(columns, index=list(fitted)), pd.DataFrame(traces)
@@ -120,9 +121,10 @@ def _moments(aligned: Array, draws: int, rng: np.random.Generator) -> _Moments:
     both = ~np.isnan(others) & (flat | ~np.isnan(moves))
     own, others = (np.nan_to_num(centred(np.where(both, part, np.nan))) for part in (moves, others))
     # As in the agreement statistics, a rater's opening stays in place while the rest is rotated.
-    opening = np.where(np.arange(samples) < openings(aligned)[:, None], own, 0.0)
-    circular = np.fft.irfft(np.fft.rfft(own - opening) * np.fft.rfft(others).conj(), samples)
-    products = circular[:, [0, *rng.integers(0, samples, draws)]] + np.vecdot(opening, others)[:, None]
+    turning = np.where(both & (np.arange(samples) >= openings(aligned)[:, None]), own, np.nan)
+    turning = np.nan_to_num(centred(turning))
+    circular = np.fft.irfft(np.fft.rfft(turning) * np.fft.rfft(others).conj(), samples)
+    products = circular[:, [0, *rng.integers(0, samples, draws)]] + np.vecdot(own - turning, others)[:, None]
     return _Moments(np.vecdot(own, own), np.vecdot(others, others), products)
 
 
@@ -142,8 +144,9 @@ def _trace_rows(name: str, clip: Ratings, r: Array, agreement: Agreement) -> Ite
 
 
 def _flagged(raters: pd.DataFrame) -> pd.DataFrame:
-    raters.loc[raters["clips"] == 0, ["r", "r_chance_95"]] = np.nan
-    follows_nobody = raters["r"] <= raters["r_chance_95"].clip(upper=SELECTIVE_THRESHOLD)
+    raters.loc[raters["clips"] == 0, ["r", "r_chance", "r_chance_95"]] = np.nan
+    # On a short clip chance reaches far, so an r well above its median will do too.
+    follows_nobody = raters["r"] <= raters["r_chance_95"].clip(upper=raters["r_chance"] + SELECTIVE_THRESHOLD)
     raters["weak"] = follows_nobody & ~raters["flat"] & ~raters["inverted"]
     # A trace that follows nothing has no timing, and one with nobody beside it has no fit at all.
     raters.loc[raters["flat"] | raters["weak"], "lag_s"] = np.nan

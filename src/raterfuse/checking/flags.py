@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raterfuse.agreement.pairwise import SELECTIVE_THRESHOLD
 from raterfuse.checking.traces import centred, in_one_unit, is_flat, mean_of_others
 from raterfuse.fusion.consensus import inverted_raters
 from raterfuse.ratings import Corpus
@@ -15,7 +14,7 @@ FLAGS = {
     "inverted": "moves against the others, and is turned over by consensus",
     "flat": "never moves within a clip",
     "idle": "holds still while the others move, for a third of the time and twice as much as most raters",
-    "weak": f"follows the others no better than chance, with r below {SELECTIVE_THRESHOLD}",
+    "weak": "follows the others no better than chance",
 }
 IDLE_S = 10.0  # the shortest hold that can count as idle
 IDLE_SHARE = 1 / 3
@@ -45,8 +44,8 @@ def flat_raters(corpus: Corpus) -> set[str]:
     """Who rated something, and never moved within a clip."""
     flat, moved = set[str](), set[str]()
     for clip in corpus.values():
-        for name, still, rated in zip(clip.raters, is_flat(clip), clip.rated.any(axis=1), strict=True):
-            if rated:
+        for name, still, rated in zip(clip.raters, is_flat(clip), clip.rated, strict=True):
+            if rated.any():
                 (flat if still else moved).add(name)
     return flat - moved
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -77,7 +77,7 @@ class Likeness:
     def by_trace(self, of_pairs: NDArray[np.floating]) -> Array:
         """For each trace, the sum over the pairs that it is part of."""
         traces = len(self.rater)
-        return np.bincount(self.first, of_pairs, traces) + np.bincount(self.second, of_pairs, traces)
+        return sum_by(self.first, of_pairs, traces) + sum_by(self.second, of_pairs, traces)
 
     def within(self, camp: Index) -> NDArray[np.bool_]:
         """Which pairs are within one camp, given each rater's."""
@@ -93,11 +93,16 @@ class Likeness:
         cells = of_trace[self.first] * size + of_trace[self.second]
 
         def total(values: NDArray[np.float32]) -> Array:
-            matrix = np.bincount(cells, values, size * size).reshape(size, size)[:-1, :-1]
+            matrix = sum_by(cells, values, size * size).reshape(size, size)[:-1, :-1]
             return matrix + matrix.T
 
         evidence = total(self.evidence)
         return total(self.r * self.evidence) / np.maximum(evidence, 1e-9), evidence
+
+
+def sum_by(index: Index, values: NDArray[Any], size: int) -> Array:
+    """The sum of the `values` at each index below `size`."""
+    return np.bincount(index, values, size).astype(np.float64, copy=False)  # it gives integers for no values
 
 
 def _compare(clip: Ratings) -> _ClipPairs:
@@ -113,6 +118,7 @@ def _compare(clip: Ratings) -> _ClipPairs:
     if (step := int(clip.rate_hz * unit_s)) > 1:
         starts = np.arange(0, values.shape[1] - step + 1, step)
         values = np.add.reduceat(values[:, : starts[-1] + step], starts, axis=1)
+    values = values[:, -_quick_length(values.shape[1]) :]
     values = values - values[:, :1]  # makes a flat trace exactly 0
     # Mirrored, so that the filter sees no jump between the end of a trace and its start.
     gains = _filter(values.shape[1], clip.rate_hz * unit_s / max(step, 1))
@@ -128,6 +134,12 @@ def _compare(clip: Ratings) -> _ClipPairs:
     if rated is not None:
         evidence *= (rated @ rated.T)[first, second] / rated.shape[1]
     return _ClipPairs(raters, sizes > 0, r.astype(np.float32), evidence.astype(np.float32))
+
+
+@lru_cache(maxsize=1024)
+def _quick_length(samples: int) -> int:
+    """The longest length up to `samples` with no prime factor above 11. The FFT of others is far slower."""
+    return next(length for length in range(samples, 0, -1) if (2 * 3 * 5 * 7 * 11) ** 24 % length == 0)
 
 
 @lru_cache(maxsize=1024)

@@ -22,16 +22,24 @@ def centred(values: Array) -> Array:
 
 
 def in_one_unit(corpus: Corpus) -> Iterator[Array]:
-    """Each clip's values, divided by the rater's standard deviation within clips. A flat trace is NaN."""
-    squares, samples = defaultdict[str, float](float), defaultdict[str, int](int)
+    """Each clip's values, in standard deviations that the rater would have on a usual clip. Flat is NaN.
+
+    A rater's gain is measured against the others on the same clips, since some clips move more than others.
+    """
+    own, typical = defaultdict[str, float](float), defaultdict[str, float](float)
+    variances = []
     for clip in corpus.values():
-        sums = np.nansum(centred(clip.values) ** 2, axis=1).tolist()
-        for name, total, count in zip(clip.raters, sums, clip.rated.sum(axis=1).tolist(), strict=True):
-            squares[name] += total
-            samples[name] += count
+        counts = clip.rated.sum(axis=1)
+        squares = np.nansum(centred(clip.values) ** 2, axis=1)
+        if np.count_nonzero(squares) > 1:
+            variances.append(np.mean(squares[squares > 0] / counts[squares > 0]))
+            for name, total, count in zip(clip.raters, squares.tolist(), counts.tolist(), strict=True):
+                own[name] += total
+                typical[name] += count * variances[-1]
+    usual = np.mean(variances) if variances else 1.0
     for clip in corpus.values():
-        spreads = np.sqrt([squares[name] / samples[name] if squares[name] else 1.0 for name in clip.raters])
-        yield clip.values / np.where(is_flat(clip), np.nan, spreads)[:, None]
+        sizes = np.array([own[name] / typical[name] if own[name] else 1.0 for name in clip.raters])
+        yield clip.values / np.where(is_flat(clip), np.nan, np.sqrt(usual * sizes))[:, None]
 
 
 def mean_of_others(moves: Array) -> Array:

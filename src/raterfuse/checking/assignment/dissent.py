@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from raterfuse.checking.assignment.effects import TRACE_SD
 from raterfuse.checking.camps import SMALLEST_SHARE
-from raterfuse.checking.likeness import Index, Likeness
+from raterfuse.checking.likeness import Index, Likeness, sum_by
 from raterfuse.ratings import Array
 
 CLEAR_MAJORITY = 0.3  # the likeness that the better raters must have before dissent means anything
 DISSENTING = 1 / 3  # a rater dissents below this share of the better raters' likeness
+USELESS = 1 / 2  # and adds next to nothing if clearly below this share, which is a quarter of the signal
 TRIALS = 2  # clips that a dissenter shares with two others
 TRIAL_SIZE = 6  # the most dissenters who are put on one clip
 CLIPS_TO_RELEASE = 3
@@ -30,14 +31,13 @@ class Dissent:
 
 def find_dissent(likeness: Likeness, camp: Index) -> Dissent:
     def by_rater(of_traces: NDArray[np.generic]) -> Array:
-        return np.bincount(likeness.rater, of_traces, len(likeness.raters))
+        return sum_by(likeness.rater, of_traces, len(likeness.raters))
 
     # A flat partner says nothing about a rater, but a flat rater follows none of their moving partners.
     same_camp = likeness.within(camp)
-    partners = sum(
-        np.bincount(own, same_camp & likeness.moving[other], len(likeness.rater))
-        for own, other in ((likeness.first, likeness.second), (likeness.second, likeness.first))
-    )
+    partners = np.zeros(len(likeness.rater))
+    for own, other in ((likeness.first, likeness.second), (likeness.second, likeness.first)):
+        partners += sum_by(own, same_camp & likeness.moving[other], len(partners))
     judged = partners > 1
     clips = by_rater(judged)
     r = by_rater(judged * likeness.by_trace(same_camp * likeness.r) / np.maximum(partners, 1)) / clips.clip(1)
@@ -47,9 +47,9 @@ def find_dissent(likeness: Likeness, camp: Index) -> Dissent:
     dissents &= better >= CLEAR_MAJORITY and dissents.sum() >= max(
         2, SMALLEST_SHARE * np.count_nonzero(clips)
     )
-    on_clip = np.bincount(likeness.clip, dissents[likeness.rater], len(likeness.clips))
+    on_clip = sum_by(likeness.clip, dissents[likeness.rater], len(likeness.clips))
     untried = dissents & (by_rater(on_clip[likeness.clip] >= min(dissents.sum(), 3)) < TRIALS)
     # The absolute value spares an inverted rater, whom consensus turns over.
     at_best = np.abs(r) + TRACE_SD / np.sqrt(clips.clip(1))
-    adds_nothing = (clips >= CLIPS_TO_RELEASE) & (at_best < DISSENTING * better) & ~untried
+    adds_nothing = (clips >= CLIPS_TO_RELEASE) & (at_best < USELESS * better) & ~untried
     return Dissent(dissents=dissents, untried=untried, adds_nothing=adds_nothing, on_clip=on_clip)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from raterfuse.checking.likeness import Index, Likeness
+from raterfuse.checking.likeness import Index, Likeness, sum_by
 from raterfuse.ratings import Array
 
 # Prior standard deviations of the parts of z, rounded from real ratings of films and of music.
@@ -45,7 +45,7 @@ def fit_effects(likeness: Likeness, camp: Index) -> Effects:
     size, pairs = sizes[group], sizes * (sizes - 1) / 2
 
     def group_mean(of_traces: Array) -> Array:
-        return np.bincount(group, of_traces, len(sizes)) / sizes.clip(1)
+        return sum_by(group, of_traces, len(sizes)) / sizes.clip(1)
 
     totals = likeness.by_trace(np.arctanh(likeness.r.clip(-HIGHEST_R, HIGHEST_R)) * likeness.within(camp))
     mean_z = group_mean(totals) / (sizes - 1).clip(1)
@@ -54,7 +54,7 @@ def fit_effects(likeness: Likeness, camp: Index) -> Effects:
     mean_weight = np.where(sizes > 1, 1 / mean_variance, 0.0)
     departure_weight = np.where(size > 2, 1 / (TRACE_SD**2 + PAIR_SD**2 / (size - 2).clip(1)), 0.0)
     trace_weight = departure_weight * (1 - 1 / size) + mean_weight[group] * (2 / size) ** 2
-    precision = RATER_SD**-2 + np.bincount(rater, trace_weight, raters)
+    precision = RATER_SD**-2 + sum_by(rater, trace_weight, raters)
 
     effect = np.zeros(raters)
     for _ in range(_ROUNDS):  # damped Jacobi steps on the normal equations
@@ -66,11 +66,11 @@ def fit_effects(likeness: Likeness, camp: Index) -> Effects:
         trace_pull = (
             departure_weight * (departure - effect[rater] + panel[group]) + 2 / size * group_pull[group]
         )
-        effect += _STEP * (np.bincount(rater, trace_pull, raters) - effect / RATER_SD**2) / precision
+        effect += _STEP * (sum_by(rater, trace_pull, raters) - effect / RATER_SD**2) / precision
 
     clip = CLIP_SD**2 * group_pull
     trace_z = usual + clip[group] + 2 * (effect[rater] + TRACE_SD**2 * trace_pull)
-    signal = np.bincount(group, signal_to_noise(trace_z) * likeness.moving, len(sizes))
+    signal = sum_by(group, signal_to_noise(trace_z) * likeness.moving, len(sizes))
     return Effects(
         usual=float(usual),
         rater=effect,

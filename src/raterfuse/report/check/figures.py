@@ -46,8 +46,7 @@ def likeness_plot(checkup: Checkup) -> Plot:
 
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
-        image = axes.imshow(r, cmap="RdBu", vmin=-1, vmax=1, interpolation="none"
-        )
+        image = axes.imshow(r, cmap="RdBu", vmin=-1, vmax=1, interpolation="none")
         axes.set_facecolor(MUTED)
         figure.colorbar(image, label="correlation", shrink=0.8)
         labels = shortened(names, 16) if len(names) <= _MOST_LABELS else []

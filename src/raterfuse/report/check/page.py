@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from raterfuse.agreement.resampling import BLOCKS
+from raterfuse.agreement.draws.resampling import BLOCKS
 from raterfuse.checking.assignment import FAVOURS_MAJORITY
 from raterfuse.checking.checkup import Checkup
 from raterfuse.checking.findings import findings

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from raterfuse.agreement.statistic import Statistic
+from raterfuse.agreement.statistic import Statistic, batches
 from raterfuse.ratings import Array
 
 BLOCKS = 8  # few and long, so that a block outlasts the raters' memory
-_BATCH = 2**17  # values that are worked on at once: what fits the processor's cache
 
 
 def resampled(statistic: Statistic, weights: Array) -> Array:
@@ -67,9 +66,3 @@ def _widened(errors: Array, blocks: int) -> Array:
     from scipy.special import ndtri, stdtrit
 
     return errors * np.sqrt(blocks / (blocks - 1)) * stdtrit(blocks - 1, 0.975) / ndtri(0.975)
-
-
-def batches(count: int, size: int) -> list[slice]:
-    """`count` items of `size` values each, in groups that are small enough to work on at once."""
-    step = max(1, _BATCH // size)
-    return [slice(start, start + step) for start in range(0, count, step)]

@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from raterfuse.agreement.ranks import centred_ranks
-from raterfuse.agreement.resampling import batches
-from raterfuse.agreement.statistic import WHOLE, Statistic
+from raterfuse.agreement.statistic import WHOLE, Statistic, batches
 from raterfuse.ratings import Array
 
 LONGEST_OPENING = 1 / 4  # of a clip

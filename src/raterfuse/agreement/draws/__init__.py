@@ -9,9 +9,16 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from raterfuse.agreement.chance import rotated
+from raterfuse.agreement.draws.chance import rotated
+from raterfuse.agreement.draws.resampling import (
+    BLOCKS,
+    block_weights,
+    p_value,
+    quantile,
+    resampled,
+    resampled_mean,
+)
 from raterfuse.agreement.icc import spearman_brown
-from raterfuse.agreement.resampling import BLOCKS, block_weights, p_value, quantile, resampled, resampled_mean
 from raterfuse.agreement.statistic import Statistic
 from raterfuse.notebook import Shown
 from raterfuse.ratings import Array
