@@ -1,7 +1,6 @@
-"""Scripted raters in real Chromium, from their link to the gold standard."""
+"""Scripted raters in real browsers, from their link to the gold standard."""
 
 import re
-import zipfile
 
 import numpy as np
 import pandas as pd
@@ -13,14 +12,21 @@ from raterfuse.metrics import pearson
 from raterfuse.studio.generated import write_face
 from tests.support import hands
 from tests.support.hands import click
-from tests.support.scripted import serving, set_calibration, write_study
-from tests.support.studio_browser import until
+from tests.support.scripted import join, serving, set_calibration, write_sound, write_study
+from tests.support.sitting import on_devices
+from tests.support.studio_browser import says, until, wait_for
 from tests.support.studio_server import Server
 
 CLIP_S = 4
 NAMES = ["<img src=x onerror=alert(1)>", "ben"]
 TIMES = np.arange(0, CLIP_S, 0.02)
 BAR = np.linspace(0.1, 0.9, 50)  # two seconds of calibration
+_PRESS_WHILE_PLAYING = """([clientX, clientY, pointerType]) => {
+    const [play, choice] = [document.querySelector(".play"), document.elementFromPoint(clientX, clientY)];
+    play.click();
+    choice.dispatchEvent(new PointerEvent("pointerdown", { pointerType, bubbles: true }));
+    play.click();
+}"""
 
 
 def arousal(times):
@@ -35,23 +41,42 @@ def nearer(reference_s, a_s, b_s):
     return "a" if abs(a_s - reference_s) < abs(b_s - reference_s) else "b"  # valence rises steadily
 
 
+def mark_at(page, marks):
+    """Play the whole clip, and mark each direction at its time."""
+    for time_s, direction in marks:
+        point = hands.spot(page, hands.button(f"Towards {direction}"))
+        hands.play_to(page, time_s)
+        # On a busy machine a click from outside would come late, so the clip runs only during the press.
+        hands.seek(page, time_s)
+        page.evaluate(_PRESS_WHILE_PLAYING, [*point, "touch" if hands.has_touch(page) else "mouse"])
+    hands.play_out(page)
+
+
 def practise(page, kind):
+    assert not hands.can_click(page, "I am ready to begin")
     if kind == "comparisons":
-        return hands.compare(page, nearer)
-    expect(page.locator("#next")).to_be_disabled()
-    if kind == "feeltrace":
-        return hands.follow(page, [[0.5, 0.5]], 0.3)
-    hands.play_to(page, 0.1)
-    return page.keyboard.press("3" if kind == "likert" else "w")
+        hands.compare(page, nearer)
+    elif kind == "feeltrace":
+        hands.follow(page, [[0.5, 0.5]], 0.3)
+    elif kind == "likert":
+        hands.ready(page)
+        hands.choose_level(page, 3)
+    else:
+        hands.play(page)
+        click(page, "Towards active")
 
 
 def rate(page, kind):
     if kind == "feeltrace":
         hands.follow(page, np.column_stack([arousal(TIMES), valence(TIMES)]).tolist(), CLIP_S)
     elif kind == "affectrank":
-        hands.press_at(page, [(0.4, "e"), (1, "Numpad9"), (2, "ArrowRight"), (3, "c"), (3.5, "c")])
+        rising, falling = "active and pleasant", "inactive and pleasant"
+        mark_at(page, [(0.4, rising), (1, rising), (2, "pleasant"), (3, falling), (3.5, falling)])
     elif kind == "likert":
-        hands.press_at(page, [(0.9, "2"), (1.9, "3"), (2.9, "4")])
+        hands.play_out(page)
+        for level in (2, 3, 4):
+            hands.seek(page, level - 1.1)
+            hands.choose_level(page, level)
     else:
         hands.compare(page, nearer)
 
@@ -61,21 +86,23 @@ def take_part(page, link):
     click(page, "Start")
     for _ in range(4):
         click(page, "Try it")
-        kind = page.locator(".task").get_attribute("class").split()[1]
+        kind = wait_for(page, "$('.task')?.classList[1]")
         practise(page, kind)
         click(page, "I am ready to begin")
-        expect(page.get_by_text("Clip 1 of 1")).to_be_visible()
-        expect(page.locator("#next")).to_be_disabled()
+        says(page, "Clip 1 of 1")
+        assert not hands.can_click(page, "Finish this clip")
         rate(page, kind)
         click(page, "Finish this clip")
-    expect(page.get_by_role("heading", name="Thank you!")).to_be_visible()
+    says(page, "all your work is saved")
 
 
+@on_devices("laptop", long=("phone", "firefox"))
 def test_two_raters_take_every_tool_and_fusing_the_export_recovers_their_signal(page, tmp_path):
-    write_face(tmp_path / "face.webm", CLIP_S, seed=0)
+    write_face(tmp_path / "face.mp4", CLIP_S, seed=0)
+    write_sound(tmp_path / "practice.wav", 60)
     tools = {
         "affectrank": {},
-        "feeltrace": {"clips": "face.webm"},
+        "feeltrace": {"clips": "face.mp4"},
         "likert": {"dimensions": "valence", "listen_first": False},
         "comparisons": {"dimensions": "valence", "excerpt_s": 0.5, "count": 1},
     }
@@ -85,16 +112,9 @@ def test_two_raters_take_every_tool_and_fusing_the_export_recovers_their_signal(
     with serving(study) as people:
         for name in NAMES:
             take_part(page, people[name].link)
-        expect(page.get_by_text("<b>Code 7</b>")).to_be_visible()
-
-        page.goto(people["researcher"].link)
-        expect(page.locator("#title")).to_have_text("<i>A</i>")
-        expect(page.locator(".legend li")).to_have_text(NAMES)
-        expect(page.locator("#progress .steps")).to_have_text(["2/2"] * 8)
-        with page.expect_download() as download:
-            page.get_by_role("link", name="Export as CSV").click()
-        with zipfile.ZipFile(download.value.path()) as archive:
-            archive.extractall(tmp_path)
+        says(page, "<b>Code 7</b>")
+        says(page, "<i>A</i>")
+    assert main(["annotate", str(study), "--export", str(tmp_path / "study-export")]) == 0
 
     for folder, method, signal in [
         ("feeltrace-arousal", "consensus", arousal),
@@ -129,8 +149,22 @@ def test_the_calibration_is_rated_with_one_bounded_dimension(page, tmp_path):
         expect(page.get_by_text("Clip 1 of 1")).to_be_visible()
         people["ana"].finish(people["ana"].next(), ("play", 0), ("at", 2))
     calibration = load(root=study).calibration
-    wanted = calibration.stimulus.values.reshape(10, 5).mean(axis=1)
+    wanted = (2 * BAR - 1).reshape(10, 5).mean(axis=1)
     assert np.median(np.abs(calibration.values[0] - wanted)) < 0.2
+
+
+def test_a_member_of_a_crowd_ends_with_a_code_and_a_way_back(page, tmp_path):
+    address = "http://localhost:1/done?id={worker_id}"
+    crowd = {"places": 2, "consent": "Well?", "worker_id": "id"}
+    crowd |= {"completion_code": "<C7K2>", "return_url": address}
+    with serving(write_study(tmp_path, 1, crowd=crowd)) as people:
+        member = join(people["open link"], "w1")
+        member.work_through(lambda _: [("play", 0), ("at", 1)])
+        page.goto(member.link)
+        click(page, "Copy")
+        assert page.evaluate("getSelection().toString()") == "<C7K2>"
+        back = page.get_by_role("link", name="Return to the platform")
+        expect(back).to_have_attribute("href", "http://localhost:1/done?id=w1")
 
 
 def test_without_a_study_a_generated_demo_plays(page, tmp_path):

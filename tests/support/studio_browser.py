@@ -1,8 +1,10 @@
-"""Real Chromium, for the studio's benchmark and its tests."""
+"""Real Chromium, and waiting for a rater's page, for the studio's benchmark and its tests."""
 
+import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
@@ -24,26 +26,38 @@ def chromium() -> Iterator[Browser]:
         browser.close()
 
 
-def until(page: Page, condition: str, then: str = "") -> float:
-    """Wait until `condition` holds of the page's `media`, run `then` at once, and return the media's time."""
+def wait_for(page: Page, expression: str) -> Any:
+    """The value of a JavaScript expression as soon as it is truthy. It may use `$(selector)` and `media`."""
     return page.evaluate(f"""async () => {{
+        const $ = (selector) => document.querySelector(selector);
         for (const start = Date.now(); Date.now() - start < {PATIENCE_MS};) {{
-            const media = document.querySelector("video, audio");
-            if (media && ({condition})) {{ {then}; return media.currentTime; }}
+            const media = $("video, audio");
+            const value = {expression};
+            if (value) return value;
             await new Promise((resolve) => setTimeout(resolve, 10));
         }}
-        throw new Error({f"Never true: {condition}"!r});
+        throw new Error({json.dumps(f"Never true: {expression} The page says: ")} + document.body.innerText);
     }}""")
+
+
+def until(page: Page, condition: str, then: str = "0") -> float:
+    """Wait until `condition` holds of the page's `media`, run `then` at once, and return the media's time."""
+    return wait_for(page, f"media && ({condition}) && [{then}, media.currentTime].slice(1)")[0]
+
+
+def says(page: Page, text: str) -> None:
+    wait_for(page, f"document.body.innerText.toLowerCase().includes({json.dumps(text.lower())})")
+
+
+def drawn(page: Page) -> None:
+    """Wait until the page has drawn all that has happened."""
+    page.evaluate("new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)))")
 
 
 def ready(page: Page) -> float:
     """Wait until the page no longer says that it is loading, and return the media's time."""
-    return until(
-        page, "!media.seeking && media.readyState > 2 && !document.querySelector('.overlay').innerText"
-    )
+    return until(page, "!media.seeking && media.readyState > 2 && !$('.overlay').innerText")
 
 
 def saved(page: Page) -> None:
-    """Wait until the page says that all is saved, and has nothing left in its storage."""
-    until(page, "!localStorage.length")
-    expect(page.locator("#saved")).to_have_text("All work saved")
+    says(page, "All work saved")

@@ -13,6 +13,7 @@ from raterfuse.studio.generated import Picture, write_video
 from raterfuse.studio.open_study import open_study
 from raterfuse.studio.server import studio
 from raterfuse.studio.store.database import snapshot
+from tests.support.hands import move_bar
 from tests.support.studio_browser import PATIENCE_MS, ready, saved, until
 from tests.support.studio_server import in_thread
 
@@ -24,7 +25,7 @@ _READ_PICTURE = f"""() => {{
     const canvas = new OffscreenCanvas({_BITS * _CELL}, {_CELL})
         .getContext("2d", {{willReadFrequently: true}});
     addEventListener("keydown", (event) => {{
-        if (event.code !== "ArrowUp") return;
+        if (event.code !== "Digit2") return;
         canvas.drawImage(document.querySelector("video"), 0, 0);
         let frame = 0;
         for (let bit = 0; bit < {_BITS}; bit++) {{
@@ -38,11 +39,11 @@ _READ_PICTURE = f"""() => {{
 
 def clock_errors(browser: Browser, folder: Path, presses: int) -> dict[str, list[float]]:
     """For each state of the player, each event's stored time less that of the frame that was on screen."""
-    write_video(folder / "clip.webm", _numbered_frames(), _FRAME_HZ)
-    text = "raters: 1\nclips: [clip.webm]\npractice: clip.webm\ntools: {affectrank: {dimensions: level}}"
+    write_video(folder / "clip.mp4", _numbered_frames(), _FRAME_HZ)
+    text = "raters: 1\nclips: [clip.mp4]\npractice: clip.mp4\ntools: {likert: {listen_first: false}}"
     (folder / "study.yaml").write_text(text)
     with open_study(folder / "study.yaml") as study, studio(study, "") as app:
-        size = (folder / "clip.webm").stat().st_size
+        size = (folder / "clip.mp4").stat().st_size
         stalling = _Stalling(app, [round(share * size) for share in _STALLS_AT])
         with in_thread(stalling) as server, browser.new_context() as context:
             link = study.link(str(server.base_url), "rater01")
@@ -68,7 +69,8 @@ def _press_in_every_state(page: Page, stalling: "_Stalling", presses: int) -> li
     states = []
 
     def press(state: str) -> None:
-        page.keyboard.press("ArrowUp")
+        page.keyboard.press("2")
+        page.keyboard.press("Backspace")  # back to level 1, so that the next press is a change too
         states.append(state)
 
     def press_while_playing(state: str) -> None:
@@ -95,9 +97,7 @@ def _press_in_every_state(page: Page, stalling: "_Stalling", presses: int) -> li
         until(page, f"media.currentTime > {stalled_s + 0.1}")
         press_while_playing("playing after buffering")
     for time in _SEEKS_S:
-        page.locator("input").evaluate(
-            f"bar => {{ bar.value = {time}; bar.dispatchEvent(new Event('input')) }}"
-        )
+        move_bar(page, time)
         until(page, f"!media.seeking && media.readyState > 2 && Math.abs(media.currentTime - {time}) < 0.001")
         press("after a seek")
         page.keyboard.press("Space")

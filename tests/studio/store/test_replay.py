@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from raterfuse.studio.store.replay import Event, answers, marks, steps
+from raterfuse.studio.store.replay import Event, actions, answers, marks, steps
 from raterfuse.studio.store.tools import Tool
 from raterfuse.timegrid import hold
 
@@ -45,6 +45,42 @@ def test_likert_starts_at_one_and_holds_each_level():
 def test_affectrank_changes_add_up_and_one_erase_takes_back_one():
     events = [("mark", 1, 1, -1), ("mark", 1, 1, 0), ("mark", 1, 1, 1), ("erase", 1), ("mark", 2, -1, -1)]
     assert each_second(AFFECTRANK, events, 3).tolist() == [[0, 2, 1], [0, -1, -2]]
+
+
+def test_undo_takes_back_the_latest_action_wherever_it_is_in_the_clip():
+    events = [Event("mark", 2, 1), Event("mark", 8, -1), Event("at", 3), Event("undo", 3)]
+    assert marks(AFFECTRANK, events) == [(2, 1, 0)]
+    assert marks(AFFECTRANK, [*events, Event("redo", 3)]) == [(2, 1, 0), (8, -1, 0)]
+    assert marks(AFFECTRANK, [*events, Event("mark", 4, 1), Event("redo", 4)]) == [(2, 1, 0), (4, 1, 0)]
+
+
+def test_a_shift_moves_one_point_and_is_undone_in_one_step():
+    events = [Event("mark", 1, 2), Event("mark", 3, 4), Event("shift", 2, 5, 3)]
+    assert marks(LIKERT, events) == [(1, 2, 0), (2, 5, 0)]
+    assert marks(LIKERT, [*events, Event("undo", 0)]) == [(1, 2, 0), (3, 4, 0)]
+
+
+def test_undoing_a_stretch_uncovers_the_one_that_it_replaced():
+    events = [("play", 0, 0.1), ("at", 4), ("play", 1, 0.9), ("move", 2, 0.8), ("at", 3), ("undo", 3)]
+    assert each_second(FEELTRACE, events, 4)[0].tolist() == [0.1] * 4
+    assert each_second(FEELTRACE, [*events, ("redo", 1)], 4)[0].tolist() == [0.1, 0.9, 0.8, 0.1]
+
+
+def test_dropped_moves_leave_the_value_that_came_before_them():
+    events = [("play", 0, 0.1), ("move", 1, 0.2), ("move", 2, 0.7), ("move", 3, 1), ("drop", 2), ("at", 4)]
+    assert each_second(FEELTRACE, events, 4)[0].tolist() == [0.1, 0.2, 0.2, 0.2]
+    assert each_second(FEELTRACE, [*events, ("drop", 0)], 4)[0].tolist() == [0.1] * 4
+
+
+@given(st.lists(st.sampled_from(["mark", "undo", "redo"]), max_size=20))
+def test_undo_and_redo_walk_through_the_states_that_there_were(kinds):
+    events = [Event(kind, time) for time, kind in enumerate(kinds)]
+    states, place = [[]], 0
+    for event in events:
+        if event.kind == "mark":
+            states[place + 1 :] = [[*states[place], event]]
+        place = int(np.clip(place + (-1 if event.kind == "undo" else 1), 0, len(states) - 1))
+    assert actions(events) == states[place]
 
 
 def test_erasing_where_no_mark_stands_changes_nothing():

@@ -16,6 +16,7 @@ export class Outbox {
   durable = true; // false if the browser would not store an event
   stranded = false; // true if the server does not know a take, as after a backup was restored
   lastEventAt = -Infinity;
+  onRecorded = () => {};
   onUncounted = () => {}; // hears of a take with events that do not count, and why: "superseded" or "invalid"
   #queues = new Map(); // for each take, its [number, kind, time, first, second] in order
   #sending = null;
@@ -50,6 +51,7 @@ export class Outbox {
       this.#withStorage((storage) => storage.setItem(keyOf(take, event), JSON.stringify({ take, event })));
       this.lastEventAt = performance.now();
       this.#enqueue(take, event);
+      this.onRecorded();
     };
   }
 

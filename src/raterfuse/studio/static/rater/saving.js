@@ -37,12 +37,15 @@ function advice(state, { durable, status }) {
 }
 
 export function showSaving(outbox, badge, banner) {
-  setInterval(() => {
+  function refresh() {
     const state = (badge.dataset.state = stateOf(outbox));
     say(badge, BADGES[state]);
     say(banner, advice(state, outbox));
     banner.hidden = !banner.textContent;
-  }, 100);
+  }
+
+  outbox.onRecorded = refresh; // "saved" must not outlast the next event by even a moment
+  setInterval(refresh, 100);
   addEventListener("beforeunload", (event) => {
     if (stateOf(outbox) === "unsaved") event.preventDefault();
   });

@@ -34,6 +34,7 @@ export class Player extends EventTarget {
       if (Number.isFinite(media.duration)) this.duration = media.duration;
     });
     on("error", () => {
+      media.pause();
       this.#stop();
       [this.ready, this.failed] = [false, true];
       setTimeout(() => signal.aborted || media.load(), RETRY_MS);

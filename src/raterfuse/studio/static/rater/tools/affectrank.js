@@ -85,8 +85,8 @@ export function affectrank(task) {
     const count = plural(marks.all.length, "change");
     const done = pass.complete || (task.practice && marks.all.length > 0);
     if (player.ended) return { done, hint: `That was the whole clip. You marked ${count}.` };
-    if (!player.playing) return { done, hint: `${PRESS_PLAY} to ${pass.reached ? "go on. Marks count only while the clip plays" : "start"}.` };
-    return { done, hint: pass.repeating ? "You have been here before, and your marks still stand." : "Mark each change as you notice it." };
+    if (!player.playing) return { done, hint: `${PRESS_PLAY} to ${pass.reached ? "go on" : "start"} marking.` };
+    return { done, hint: pass.repeating ? "Your earlier marks here still stand." : "Mark each change as you notice it." };
   }
 
   pass.begin();

@@ -1,7 +1,7 @@
 // Likert keys: listen, rate with the number keys, then replay and revise on a timeline.
 
 import { TOUCH } from "../../common/device.js";
-import { el, set } from "../../common/dom.js";
+import { el, say, set } from "../../common/dom.js";
 import { Pass } from "../task/pass.js";
 import { transport } from "../task/transport.js";
 import { PRESS_PLAY } from "../words.js";
@@ -39,6 +39,9 @@ export function likert(task) {
     return true;
   });
 
+  // On a phone, the buttons of a long scale have no room for their labels.
+  const chosen = el("strong");
+  const ends = el("div", { class: "ends" }, el("span", {}, levels[0]), chosen, el("span", {}, levels.at(-1)));
   const phases = [listenFirst && listen, "Rate", "Revise"].filter(Boolean).map((name) => el("li", {}, name));
   const reached = () => (rating.open ? rating : listening).reached;
   const bar = transport(task, { history: marks, reached, lane: editor.node, buttons: editor.buttons });
@@ -48,6 +51,7 @@ export function likert(task) {
     editor.draw(rating.reached);
     const phase = phases.length - (rating.complete ? 1 : rating.open ? 2 : 3);
     phases.forEach((item, index) => set(item, { "aria-current": index === phase && "step" }));
+    say(chosen, rating.open ? levels[levelAt(player.time) - 1] : "");
     buttons.forEach((button, index) => {
       button.disabled = !rating.open;
       set(button, { "aria-pressed": rating.open && levelAt(player.time) === index + 1 });
@@ -65,7 +69,7 @@ export function likert(task) {
       const hint = listening.complete ? "Now rate the same clip." : `${listen} once, without rating.${paused}`;
       return { hint, done: listening.complete || task.practice, label: "Start rating", advance: beginRating };
     }
-    if (rating.complete) return { done: true, hint: "Check your rating. Drag a point to move it, or choose a level to add one." };
+    if (rating.complete) return { done: true, hint: "Check your rating. You can drag, add and remove points." };
     return { done: task.practice && marks.all.length > 0, hint: `${TOUCH ? "Tap" : "Press"} a number whenever the level changes.${paused}` };
   }
 
@@ -74,7 +78,7 @@ export function likert(task) {
   return {
     draw,
     state,
-    control: [el("ol", { class: "phases" }, phases), el("div", { class: "levels" }, [...buttons].reverse())],
+    control: [el("ol", { class: "phases" }, phases), el("div", { class: levels.length > 5 ? "levels many" : "levels" }, buttons), ends],
     below: bar.node,
   };
 }

@@ -30,6 +30,11 @@ export class Dot {
     return this.trace.open !== null;
   }
 
+  /** The time that was recorded with the latest move. */
+  get movedAt() {
+    return this.trace.open?.points.at(-1)[0] ?? this.player.time;
+  }
+
   get retracing() {
     return !this.#value && this.player.time < this.trace.reached - SLACK_S;
   }

@@ -44,7 +44,7 @@ export function feeltrace(task) {
   function hint() {
     const take = bounded ? `${TOUCH ? "Touch" : "Click"} the dot` : "Move the dot";
     if (player.ended) return "That was the whole clip.";
-    if (dot.retracing) return `${player.playing ? "This is your rating" : "Play leaves your rating as it is"}. ${take} to rate anew.`;
+    if (dot.retracing) return `${player.playing ? "This is your rating" : "Play keeps your rating"}. ${take} to rate anew.`;
     if (!player.playing) return `${bounded ? take : PRESS_PLAY} to ${trace.reached ? "go on" : "start"}.`;
     if (TOUCH) return bounded ? "Keep the dot where the feeling is." : "Slide up or down on the pad.";
     if (!bounded) return "Use the mouse wheel, or the up and down keys.";
@@ -54,7 +54,7 @@ export function feeltrace(task) {
   function state() {
     const complete = player.isEnd(trace.reached);
     if (complete && player.ended && trace.still) {
-      return { done: true, label: "Finish all the same", hint: "The dot never left the middle. If you did not mean that, go back." };
+      return { done: true, label: "Yes, finish", hint: "The dot never moved. Did you mean that?" };
     }
     return { hint: hint(), done: complete || (task.practice && !trace.still) };
   }

@@ -35,8 +35,8 @@ export function pointer({ player, signal }, pad, dot) {
     const ms = event?.timeStamp ?? performance.now();
     if (!carrying()) route = [];
     while (ms - route[1]?.ms > ROUTE_MS) route.shift();
-    route.push({ ms, time: player.timeOf(event), value });
     dot.moveTo(value, "mouse", event);
+    route.push({ ms, time: dot.movedAt, value });
   }
 
   function letGo(event) {
