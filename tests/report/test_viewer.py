@@ -1,8 +1,10 @@
 import base64
 import json
+import os
 import re
 import shutil
 from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,6 +12,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from raterfuse.app.cli import main
 from raterfuse.colours import colour
 from raterfuse.dataset import Dataset
 from raterfuse.ratings import Gold, Ratings, Signal
@@ -19,6 +22,7 @@ from raterfuse.report.plots.run import write_run_plots
 from raterfuse.report.viewer import ClipView, encode
 from tests.support.pages import NARROW, WIDE, opened, ranges, shown, spot, write_tone
 
+TENSION = Path(os.environ.get("RATERFUSE_DATA", "data"), "tension")
 AWKWARD = "</script><img src=x onerror=alert(1)><b>田中 & $x$"
 
 
@@ -80,6 +84,19 @@ def test_one_finds_who_sits_at_a_value_and_hears_that_moment(browser, tmp_path, 
         assert page.evaluate("document.documentElement.scrollWidth") == viewport["width"]
         inks = page.locator(".viewer-plot").evaluate("plot => plot.data.map((trace) => trace.line?.color)")
         assert inks[:raters] == [colour(name) for name in view.ratings.raters]
+
+
+@pytest.mark.skipif(not (TENSION / "ratings").is_dir(), reason="RATERFUSE_DATA has no tension ratings")
+def test_fuse_shows_who_sits_at_2_6_in_rossini_and_plays_that_moment(browser, tmp_path):
+    file = TENSION / "ratings/Rossini.csv"
+    who = pd.read_csv(file).filter(like="rating").max().idxmax()
+    assert main(["fuse", str(file), "--out", str(tmp_path)]) == 0
+    with opened(browser, tmp_path / "index.html") as page:
+        shown(page, "Rossini")
+        page.mouse.click(*spot(page, 20, 2.6))
+        page.keyboard.press("Space")
+        expect(page.locator(".viewer-readout")).to_have_text(re.compile(rf"{who}: 2.60 at (2[1-9]|3)"))
+        assert page.locator("video").evaluate("media => media.played.start(0)") == pytest.approx(20, abs=0.3)
 
 
 def test_keyboard_zoom_alignment_marks_and_saving(browser, tmp_path):
