@@ -42,7 +42,7 @@ def test_comparisons_remove_most_of_a_drift_and_keep_the_mean_and_spread():
     gold = correct_levels(GOLD, answers(choose_comparisons(GOLD, 300)))
     assert error(gold) < 0.3 * error(GOLD)
     assert_allclose([gold.values.mean(), gold.values.std()], [DRIFTING.mean(), DRIFTING.std()])
-    assert gold.notes == ("Levels were corrected with 300 of 300 comparisons.",)
+    assert gold.notes == ("The levels were corrected with the comparisons.",)
 
 
 def test_corrected_peaks_are_shrunk_into_the_scale_and_not_cut_off():
@@ -77,7 +77,7 @@ def test_a_guessing_judge_leaves_the_trace_nearly_as_it_was():
 def test_comparisons_measure_the_lag_that_all_raters_share():
     late = rf.Gold(advance(TRUTH, -3), rate_hz=1.0)
     gold = correct_levels(late, answers(at_random(300)))
-    assert gold.anchor == "comparisons" and "3 s earlier" in gold.notes[0]
+    assert (gold.anchor, gold.shift_s) == ("comparisons", 3)
     assert error(gold) < 0.1 * error(late)
 
 

@@ -100,9 +100,25 @@ def test_solving_in_blocks_changes_nothing(monkeypatch):
 def test_a_late_rater_has_the_later_filter_with_windows_in_seconds():
     truth = hidden_trace(600, 2.0, np.random.default_rng(0)) + np.random.default_rng(1).normal(0, 0.3, 600)
     clip = rf.Ratings([truth, truth, truth, np.roll(truth, 4)], raters=tuple("abcd"), rate_hz=2.0)
-    filters = rf.EM(w_d=3, w_a=1, savgol=False).fit({"clip": clip}).filters()
+    filters = rf.EM(w_d=3, w_a=1, max_rate_hz=2, savgol=False).fit({"clip": clip}).filters()
     assert_allclose(filters["a"][0], np.arange(-1, 3.1, 0.5))
     assert [lags[weights.argmax()] for lags, weights in filters.values()] == [0, 0, 0, 2]
+
+
+def test_fast_ratings_are_fitted_at_the_papers_rate_and_come_back_on_their_own_clock():
+    slow = CORPUS["clip01"]
+    fast = replace(slow, values=slow.values.repeat(9, axis=1), rate_hz=9.0)
+    gold = rf.fuse(fast, "em")["clip"]
+    assert (gold.rate_hz, gold.samples) == (9, fast.samples)
+    assert_allclose(gold.values[4::9], rf.fuse(slow, "em")["clip"].values, atol=1e-6)
+    assert "Fused at 1 Hz" in gold.notes[0]
+
+
+def test_the_notes_say_when_the_rounds_ran_out():
+    assert rf.fuse(CORPUS, "em", max_iter=2).notes == [
+        "em had not settled after 2 rounds; fusion.max_iter allows more."
+    ]
+    assert not rf.fuse(CORPUS, "em", tol=1).notes
 
 
 def test_converged_is_false_when_the_rounds_run_out():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -41,12 +42,12 @@ class Blend:
         trace = (shares * even.values).sum(axis=0)
         return cls(even=even, sizes=1 / factors, weights=weights, shares=shares, trace=trace)
 
-    @property
+    @cached_property
     def crowding(self) -> Array:
         """One over the effective number of raters, at each sample."""
         return (self.shares**2).sum(axis=0)
 
-    @property
+    @cached_property
     def unevened(self) -> Array:
         """The raters' aligned moves in their own units."""
         return self.even.values * self.sizes[:, None]

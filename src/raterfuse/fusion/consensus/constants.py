@@ -54,7 +54,8 @@ class Constants(Settings):
     unseen_spread_s: float = 0.12  # lags too uncertain to show a spread are taken to hide up to this much
     longest_shift_s: float = 1.0
     shift_step_s: float = 0.5  # the estimate is no finer, and a shift by part of a sample blurs quick moves
-    shift_share_of_clip: float = 1 / 30  # a shift drops a clip's start; an estimate may drop no more
+    shift_share_of_mean_clip: float = 1 / 30  # a shift drops a clip's start; an estimate may drop no more
+    shift_share_of_clip: float = 0.1  # of any one clip, so that only a very short one leaves the common clock
 
     # Measuring the shared lag
     false_alarms: float = 0.01  # how often unrelated features may pass for related ones

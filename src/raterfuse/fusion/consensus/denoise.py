@@ -13,12 +13,12 @@ import numpy as np
 
 from raterfuse.fusion.consensus.blend import Blend
 from raterfuse.fusion.consensus.constants import Constants
-from raterfuse.fusion.consensus.moves import ratio
+from raterfuse.fusion.consensus.moves import Moves, ratio
 from raterfuse.fusion.progress import counted
 from raterfuse.ratings import Array
 
 OCTAVES = np.arange(-9, 5.1, 0.25)  # log2 of the frequency of each band, in hertz
-_SHARP_ROUNDS = 12
+_SHARP_ROUNDS, _SHARP_HZ = 12, 2.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,26 +46,37 @@ class Denoiser:
             reliability=1 - unreliable,
         )
 
-    def apply(self, blend: Blend) -> Array:
+    def apply(self, blend: Blend, *, keep_sharp: bool = True) -> Array:
         """The blend, filtered. Its sharpest moves go round the filter, which would flatten and smear them."""
         trace = blend.trace
         if not blend.weights.any():
             return trace
         kept = np.interp(_octaves(blend), OCTAVES, self.kept)
         kept = kept / (kept + (1 - kept) * blend.crowding.mean() / self.crowding)  # fewer raters, more noise
-        gain = kept.max()
+        smooth, gain = _filtered(trace, kept), kept.max()
+        if not (keep_sharp and gain > 0):
+            return smooth
+        sharp = _sharp_part(gain * trace - smooth, kept / gain, blend.even)
+        return smooth + sharp - _filtered(sharp, kept / gain) if sharp.any() else smooth
 
-        def filtered(values: Array) -> Array:
-            return np.fft.irfft(_spectrum(values) * kept)[: len(values)]
 
-        smooth, sharp = filtered(trace), np.zeros(len(trace))
-        lost = gain * trace - smooth
-        limit = blend.even.constants.sharp_deviations**2 * np.mean(lost**2)
-        for _ in range(_SHARP_ROUNDS if gain > 0 and (lost**2 > limit).any() else 0):
-            sharp = lost * (1 - limit / np.maximum(lost**2, limit))
-            smooth = filtered(trace - sharp / gain)
-            lost = gain * trace - smooth
-        return smooth + sharp
+def _sharp_part(lost: Array, gains: Array, moves: Moves) -> Array:
+    """The peaks of what a filter with these `gains` `lost`, which stand far out from the rest of it."""
+    starts = np.arange(0, len(lost), max(1, int(moves.rate_hz / _SHARP_HZ)))
+    sizes = np.diff(starts, append=len(lost))
+    left = coarse = np.add.reduceat(lost, starts) / sizes
+    limit = moves.constants.sharp_deviations**2 * np.mean(coarse**2)
+    if not (coarse**2 > limit).any():
+        return np.zeros(len(lost))
+    # Setting a part aside makes the filter lose more at that place, so the part grows over the rounds.
+    for _ in range(_SHARP_ROUNDS):
+        sharp = left * (1 - limit / np.maximum(left**2, limit))
+        left = coarse + _filtered(sharp, gains[: len(sharp) + 1])
+    return np.interp(np.arange(len(lost)), starts + (sizes - 1) / 2, sharp)
+
+
+def _filtered(trace: Array, gains: Array) -> Array:
+    return np.fft.irfft(_spectrum(trace) * gains)[: len(trace)]
 
 
 def _spectra(blend: Blend) -> Array:

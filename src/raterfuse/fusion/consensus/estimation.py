@@ -27,7 +27,7 @@ def estimate(corpus: Corpus, constants: Constants) -> ConsensusFit:
         for clip, moves, row in zip(clips, panel.clips, panel.rows, strict=True)
     ]
     denoiser = Denoiser.learn(blends, constants)
-    traces = [denoiser.apply(blend) for blend in blends]
+    traces = [denoiser.apply(blend, keep_sharp=False) for blend in blends]
     stretch = _stretch(blends, traces, denoiser.reliability)
     traces = [stretch * trace for trace in traces]
 
@@ -49,7 +49,9 @@ def estimate(corpus: Corpus, constants: Constants) -> ConsensusFit:
     )
     lags_s, errors_s = column(raters, "lag_s"), column(raters, "lag_error_s")
     weights = panel.pool(blend.weights for blend in blends)
-    return fit.with_shared_lag(shared_lag.from_panel(lags_s, errors_s, weights, constants), "panel")
+    shift_s = shared_lag.from_panel(lags_s, errors_s, weights, constants)
+    longest_s = constants.shift_share_of_mean_clip * float(np.mean([clip.duration_s for clip in clips]))
+    return fit.with_shared_lag(shared_lag.at_most(shift_s, longest_s, constants), "panel")
 
 
 def _updated(raters: Sequence[Rater], **columns: Array) -> list[Rater]:

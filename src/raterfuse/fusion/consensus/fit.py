@@ -109,7 +109,9 @@ class ConsensusFit(Fit):
     def _shift_s(self, clip: Ratings) -> float:
         if self.anchor != "panel":
             return self.shared_lag_s
-        return min(self.shared_lag_s, shared_lag.longest_estimate_s(clip.duration_s, self.constants))
+        return shared_lag.at_most(
+            self.shared_lag_s, self.constants.shift_share_of_clip * clip.duration_s, self.constants
+        )
 
     def _ends(self, clip: Ratings) -> tuple[float, float]:
         """The scale, or without one the lowest and the highest rating that anyone gave."""

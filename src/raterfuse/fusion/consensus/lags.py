@@ -9,8 +9,8 @@ from raterfuse.fusion.consensus.constants import Constants
 from raterfuse.fusion.consensus.moves import Moves, dot, ratio
 from raterfuse.ratings import Array
 
-REACH_S = 8.0
-GRID_S = np.linspace(-REACH_S, REACH_S, 321)
+REACH_S, STEP_S = 8.0, 0.05
+GRID_S = np.linspace(-REACH_S, REACH_S, round(2 * REACH_S / STEP_S) + 1)
 _SPREADS = np.linspace(-3, 3, 25)  # the log of each spread of lags that is tried, over the usual spread
 
 

@@ -15,6 +15,7 @@ from raterfuse.ratings import Array, Sampled
 from raterfuse.timegrid import advance_rows, bridge
 
 ABSENT = 1e-9  # the presence of a rater in a gap: their bridged trace counts only if nobody else is there
+_TINY = np.finfo(np.float64).tiny
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Moves:
 
     values: Array  # gaps are bridged; a rater who never moves is all zeros
     presence: Array  # from 0 to 1
+    complete: bool  # whether `presence` is 1 throughout
     rate_hz: float
     blur_s: float  # slopes are taken after a Gaussian blur of this standard deviation
     constants: Constants
@@ -36,15 +38,11 @@ class Moves:
             presence[row] = box(rated[row].astype(np.float64), constants.fade_s * clip.rate_hz)
         flat = np.ptp(values, axis=1) <= 1e-12 * np.abs(values).max(axis=1)
         values = np.where(flat[:, None], 0.0, centred(values, presence))
-        return cls(values, presence, clip.rate_hz, constants.slope_blur_s, constants)
+        return cls(values, presence, bool(rated.all()), clip.rate_hz, constants.slope_blur_s, constants)
 
     @property
     def samples(self) -> int:
         return self.values.shape[1]
-
-    @cached_property
-    def complete(self) -> bool:
-        return bool(self.presence.min() == 1)
 
     @cached_property
     def variance(self) -> Array:
@@ -88,7 +86,8 @@ class Moves:
 
     def others(self, weights: Array, *traces: Array) -> tuple[Array, ...]:
         """Where each rater has company; then, for each of `traces`, the weighted mean of that company."""
-        parts = weights[:, None] * self.presence
+        # Without gaps one column stands for all samples, which halves the work.
+        parts = weights[:, None] if self.complete else weights[:, None] * self.presence
         rest = parts.sum(axis=0) - parts
         company = rest > 1e-6 * weights.max()
         scale = company / np.where(company, rest, 1.0)
@@ -119,6 +118,8 @@ def plain_moves(values: Array) -> Array:
 def ratio(top: Any, bottom: Any, otherwise: float = 0.0) -> Array:
     """``top / bottom`` where `bottom` is positive. There is no epsilon, so no unit is too small."""
     positive = np.greater(bottom, 0)
+    if positive.all():
+        return np.divide(top, bottom)
     return np.where(positive, top / np.where(positive, bottom, 1.0), otherwise)
 
 
@@ -128,7 +129,7 @@ def dot(a: Array, b: Array) -> Array:
 
 
 def mean_where(values: Array, presence: Array) -> Array:
-    return ratio(dot(values, presence), presence.sum(axis=-1))
+    return dot(values, presence) / np.maximum(presence.sum(axis=-1), _TINY)
 
 
 def centred(values: Array, presence: Array) -> Array:

@@ -131,10 +131,11 @@ def _lags(panel: PanelMoves, moves: list[Moves], weights: list[Array]) -> tuple[
             aligned = list(map(Moves.advanced, blurred, panel.deal(lag_s)))
         return lag_s, lags.error_s(panel.pool(map(lags.slips, aligned, weights)), constants)
 
-    wide_lag_s, wide_error_s = measured(constants.lag_blur_s)
-    lag_s, error_s = measured(constants.fine_blur_s)
-    if not constants.fine_advantage * np.median(error_s) < np.median(wide_error_s):
-        lag_s, error_s = wide_lag_s, wide_error_s
+    lag_s, error_s = measured(constants.lag_blur_s)
+    if np.median(error_s) > lags.STEP_S:
+        fine_lag_s, fine_error_s = measured(constants.fine_blur_s)
+        if constants.fine_advantage * np.median(fine_error_s) < np.median(error_s):
+            lag_s, error_s = fine_lag_s, fine_error_s
     lag_s, error_s = lags.credible(lag_s, error_s, constants)
     timed = error_s > 0  # the median, so that one late rater does not take the result with them
     return np.where(timed, lag_s - np.median(lag_s[timed]), 0.0) if timed.any() else lag_s, error_s

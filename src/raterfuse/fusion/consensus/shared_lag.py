@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from raterfuse.fusion.consensus.constants import Constants
-from raterfuse.fusion.consensus.lags import GRID_S, lagged_products
+from raterfuse.fusion.consensus.lags import GRID_S, STEP_S, lagged_products
 from raterfuse.fusion.consensus.moves import Moves, dot, ratio
 from raterfuse.ratings import Array, Ratings, Signal
 from raterfuse.timegrid import onto
@@ -30,9 +30,9 @@ def from_panel(lags_s: Array, errors_s: Array, weights: Array, constants: Consta
     return constants.shift_step_s * round(shift_s / constants.shift_step_s)
 
 
-def longest_estimate_s(clip_s: float, constants: Constants) -> float:
-    """The most by which a clip of this length is moved on an estimate alone."""
-    return constants.shift_step_s * (constants.shift_share_of_clip * clip_s // constants.shift_step_s)
+def at_most(shift_s: float, longest_s: float, constants: Constants) -> float:
+    """An estimated shift, cut to the whole steps that fit into `longest_s`."""
+    return min(shift_s, constants.shift_step_s * (longest_s // constants.shift_step_s))
 
 
 def from_stimulus(clips: Iterable[tuple[Ratings, Array]], constants: Constants) -> float | None:
@@ -77,7 +77,7 @@ def _correlation(sums: Array) -> tuple[Array, Array]:
     cross, late, early, seconds = sums.swapaxes(0, 1)
     now = len(GRID_S) // 2
     power = np.sqrt(late[:, now]) * np.sqrt(early[:, now])
-    memory_s = ratio(dot(late, early) * (GRID_S[1] - GRID_S[0]), power**2)
+    memory_s = ratio(dot(late, early) * STEP_S, power**2)
     evidence = ratio(seconds[:, 0], np.maximum(memory_s, 1.0))
     return ratio(cross[:, _SEARCHED], power[:, None]).clip(-1, 1), evidence
 

@@ -116,3 +116,48 @@ def test_on_green_the_stimulus_gives_the_shared_lag(task, least, real_data):
     data = green.load(root=real_data / "green", task=task)
     ((name, gold),) = rf.fuse(with_stimulus(data.corpus, data.features), anchor="stimulus").items()
     assert pearson(gold.values, data.truth[name].values[0]) >= least
+
+
+@pytest.mark.parametrize("seconds", [0, 2, -1.0])
+def test_a_number_moves_the_result_by_that_much_and_says_so(seconds):
+    corpus, _ = simulate(2, 100)
+    gold, still = (rf.fuse(corpus, anchor=anchor)["clip01"] for anchor in (seconds, 0))
+    assert (gold.shift_s, gold.anchor) == (seconds, "given")
+    assert gold.values[8:-8] == pytest.approx(np.roll(still.values, -int(seconds))[8:-8])
+    assert gold.shift_note.startswith(
+        {0: "Not moved", 2: "Moved 2 s earlier", -1: "Moved 1 s later"}[seconds]
+    )
+
+
+@pytest.mark.parametrize("anchor", ["pannel", 500, True, None, float("nan")])
+def test_any_other_anchor_is_refused(anchor):
+    with pytest.raises(rf.InputError, match="anchor"):
+        rf.fuse(simulate(1, 20)[0], anchor=anchor)
+
+
+@pytest.mark.parametrize("late_s", [3, 4, 7])
+def test_one_late_rater_does_not_move_the_result(late_s):
+    rng, corpus = np.random.default_rng(0), {}
+    for name in "abcdef":
+        felt = 0.5 * wander(260, 4, rng) + 2 * (np.arange(260) >= 140)
+        traces = [felt[20 - late :][:240] + 0.1 * wander(240, 2, rng) for late in (0, 0, 0, 2 * late_s)]
+        corpus[name] = rf.Ratings(traces, rate_hz=2.0)
+    gold = rf.fuse(corpus)["a"]
+    assert gold.times[np.diff(gold.values).argmax() + 1] == 60 - gold.shift_s >= 59.5
+
+
+def test_panels_of_other_people_get_clocks_within_half_a_second():
+    rng, shifts = np.random.default_rng(0), []
+    for spread_s in (0.2, 0.5, 1, 2, 3):
+        panel = {f"r{i}": SimulatedRater(lag_s=1 + spread_s * rng.exponential()) for i in range(6)}
+        shifts.append(rf.Consensus().fit(simulate(3, 120, raters=panel)[0]).shared_lag_s)
+    assert set(shifts) <= {0.5, 1.0}
+
+
+def test_only_a_very_short_clip_leaves_the_common_clock():
+    corpus, _ = simulate(4, 200)
+    for seconds in (6, 20):
+        corpus[f"{seconds} s"] = replace(corpus["clip01"], values=corpus["clip01"].values[:, :seconds])
+    golds = rf.fuse(corpus)
+    assert [(shift["seconds"], shift["clips"]) for shift in golds.shifts] == [(1, 5), (0.5, 1)]
+    assert golds.notes[1].startswith("'6 s': Moved 0.5 s earlier")
