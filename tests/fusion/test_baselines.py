@@ -1,3 +1,5 @@
+import runpy
+
 """selective, ewe, dba and raaw against hand calculations and independent implementations."""
 
 import numpy as np
@@ -115,3 +117,13 @@ def test_shares_equal_those_of_a_general_solver(seed):
         tol=1e-12,
     )
     assert_allclose(on_simplex(a.T @ a, a.T @ (y - a @ start), start), wanted.x, atol=1e-5)
+
+
+def test_dba_works_where_numba_has_nowhere_to_cache(monkeypatch):
+    from numba.core import caching
+
+    from raterfuse.fusion import dtw
+
+    monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [])
+    module = runpy.run_path(dtw.__file__)
+    assert module["distance"](np.array([0.0, 4, 0, 0]), np.array([0.0, 0, 2, 0]), 1) == 4

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -8,6 +9,7 @@ import raterfuse as rf
 from raterfuse.datasets import green
 from raterfuse.fusion.comparisons.choose import choose_comparisons
 from raterfuse.fusion.comparisons.correct import correct_levels, embed
+from raterfuse.fusion.comparisons.levels import Judgements, Levels
 from raterfuse.metrics import pearson
 from raterfuse.simulation.raters import hidden_trace, wander
 from raterfuse.timegrid import advance
@@ -109,6 +111,76 @@ def test_comparisons_reach_a_method_through_the_ratings_and_gaps_stay_gaps(metho
     gold = rf.fuse({"clip": clip}, method, **settings)["clip"]
     assert_array_equal(np.isnan(gold.values), np.isnan(values[0]))
     assert error(gold) < 0.5 * error(GOLD)
+
+
+def compared_clip(late_s=0, **judge):
+    noise = 0.1 * np.random.default_rng(3).standard_normal((3, 160))
+    return rf.Ratings(
+        advance(DRIFTING, -late_s) + noise, rate_hz=1.0, comparisons=answers(at_random(400), **judge)
+    )
+
+
+def test_the_default_uses_comparisons_unasked_and_keeps_its_band():
+    clip = compared_clip()
+    gold, plain = (rf.fuse(clip, **settings) for settings in ({}, {"correct_levels": False}))
+    assert error(gold["clip"]) < 0.5 * error(plain["clip"])
+    assert (gold["clip"].lower <= gold["clip"].values).all() and (
+        gold["clip"].values <= gold["clip"].upper
+    ).all()
+    assert np.median(gold["clip"].upper - gold["clip"].lower) == pytest.approx(
+        np.median(plain["clip"].upper - plain["clip"].lower), rel=0.1
+    )
+    assert "were corrected" in gold.notes[-1] and "were not used" in plain.notes[-1]
+
+
+@pytest.mark.parametrize("method", ["mean", "ewe", "em", "dba", "ordinal"])
+def test_a_method_that_leaves_comparisons_unused_says_how_to_use_them(method):
+    assert "fusion.correct_levels=true" in rf.fuse(compared_clip(), method).notes[-1]
+
+
+def test_comparisons_are_not_applied_twice():
+    once, asked = (
+        rf.fuse(compared_clip(), "triplet", correct_levels=asked)["clip"] for asked in (False, True)
+    )
+    assert_array_equal(once.values, asked.values)
+
+
+def test_the_comparisons_of_one_clip_time_the_whole_corpus_unless_a_lag_is_given():
+    clip = compared_clip(late_s=3)
+    corpus = {"asked": clip, "other": replace(clip, comparisons=None)}
+    assert [(s["seconds"], s["source"]) for s in rf.fuse(corpus).shifts] == [(3, "comparisons")]
+    assert [(s["seconds"], s["source"]) for s in rf.fuse(corpus, anchor=1).shifts] == [(1, "given")]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_guessing_judge_does_not_set_the_clock(seed):
+    assert rf.fuse(compared_clip(wrong=0.5, seed=seed))["clip"].anchor == "panel"
+
+
+def test_each_excerpt_is_read_over_its_own_length():
+    ramp = rf.Gold(np.arange(100.0), rate_hz=1.0)
+    given = rf.Comparisons(reference_s=[10], nearer_s=[10], farther_s=[50], excerpt_s=[[2], [20], [7]])
+    judged = Judgements(Levels(ramp), given)
+    # Sample i covers i to i + 1 s, so the ramp's mean over an excerpt is its middle less a half.
+    assert_allclose(judged.base[judged.rows[:, 0]] * ramp.values.std() + 49.5, [10.5, 19.5, 53])
+
+
+def test_answers_outside_the_clip_are_left_out_and_counted():
+    given = answers(at_random(100))
+    given = replace(given, farther_s=np.append(given.farther_s[:-1], 900), raters=("ana",) * 100)
+    assert "1 of 100 comparisons lie outside" in correct_levels(GOLD, given).notes[-1]
+
+
+def test_real_comparisons_lift_green_a_past_096_with_no_setting(real_data):
+    data, table = (
+        green.load(root=real_data / "green", task="A"),
+        pd.read_csv(real_data / "green-comparisons.csv"),
+    )
+    parts = ("reference", "nearer", "farther")
+    lengths = [table[f"{part}_end_s"] - table[f"{part}_s"] for part in parts]
+    given = rf.Comparisons(**{f"{part}_s": table[f"{part}_s"] for part in parts}, excerpt_s=lengths)
+    gold = rf.fuse(replace(data.corpus["TaskA"], comparisons=given))["clip"]
+    assert pearson(gold.values, data.truth["TaskA"].values[0]) >= 0.96
 
 
 def test_triplet_embeds_comparisons_alone_up_to_their_sign():

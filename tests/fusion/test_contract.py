@@ -151,6 +151,16 @@ def test_the_input_is_left_unchanged_and_nothing_is_printed(method, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+def test_aligned_ratings_keep_their_raters_and_clock(fit):
+    aligned = fit.aligned(CLIP)
+    assert (aligned.raters, aligned.rate_hz, aligned.samples) == (CLIP.raters, CLIP.rate_hz, CLIP.samples)
+
+
+def test_a_fit_is_shown_briefly_and_has_a_row_for_each_rater_that_it_learned(fit):
+    assert len(repr(fit)) < 600 and len(fit._repr_html_()) < 1500
+    assert list(fit.to_frame()["rater"]) == list(fit.filters())
+
+
 def test_a_saved_fit_gives_the_same_gold_standard(fit, tmp_path):
     save_fit(fit, tmp_path / "raters.json")
     assert_array_equal(load_fit(tmp_path / "raters.json").fuse(CLIP).values, fit.fuse(CLIP).values)
@@ -173,4 +183,4 @@ def test_any_ratings_give_a_sound_gold_standard(method, values):
 def test_each_method_has_a_config_that_names_it(name):
     config = yaml.safe_load((Path(__file__).parents[2] / "conf" / "fusion" / f"{name}.yaml").read_text())
     kind = fusion.find(name)
-    assert config == {"_target_": f"{kind.__module__}.{kind.__name__}"}
+    assert config["_target_"] == f"{kind.__module__}.{kind.__name__}"

@@ -24,7 +24,7 @@ _SOURCES = {
     "given": "This was set with fusion.anchor.",
     "calibration": "This was measured on the calibration clip.",
     "stimulus": "This was measured against the features of the stimulus.",
-    "comparisons": "This was measured with the comparisons.",
+    "comparisons": "This was estimated from the comparisons.",
 }
 _UNUSED_COMPARISONS = (
     "The comparisons were not used; fusion.correct_levels=true corrects the levels with them."

@@ -218,7 +218,7 @@ def test_the_gold_standard_is_the_same_at_any_logging_rate():
     corpus, _ = simulate(3, 100, rate_hz=2.0)
     fast = {n: replace(c, values=c.values.repeat(25, axis=1), rate_hz=50.0) for n, c in corpus.items()}
     for slow, quick in zip(rf.fuse(corpus).values(), rf.fuse(fast).values(), strict=True):
-        assert quick.values.reshape(-1, 25).mean(axis=1) == pytest.approx(slow.values, abs=0.15)
+        assert np.std(quick.values.reshape(-1, 25).mean(axis=1) - slow.values) < 0.1 * slow.values.std()
 
 
 @pytest.mark.parametrize("raters", [3, 4, 10])

@@ -28,9 +28,9 @@ _HYPOTHESES = [
 ]
 _BLIND_STARTS = 24  # where there is no trace to start from
 _TEMPER = 3.0  # Laplace's evidence is rough, so hypotheses within a few nats of the best are averaged
-_LAGS_S = np.arange(-2.0, 6.1, 0.5)
+_LAGS_S = np.arange(-3.0, 6.1, 0.5)
 _LAG_PRIOR_S = 1.5
-_LAG_EVIDENCE = 3.0  # in nats: a lag must explain the answers 20 times better than none
+_LAG_EVIDENCE = 3.0  # in nats: the traces must explain the answers 20 times better than guessing does
 
 
 def correct_levels(
@@ -79,15 +79,20 @@ def embed(clock: Gold, answers: Comparisons) -> Array:
 
 
 def lag_behind(clips: Sequence[tuple[Gold, Comparisons]]) -> float:
-    """The seconds by which these traces trail the stimulus, or 0 if their answers do not clearly show it."""
-    costs = (_LAGS_S / _LAG_PRIOR_S) ** 2 / 2
+    """The seconds by which these traces trail the stimulus, as the posterior mean to half a second.
+
+    It is 0 unless the answers clearly bear on the traces.
+    """
+    costs, guessing = (_LAGS_S / _LAG_PRIOR_S) ** 2 / 2, 0.0
     for gold, answers in counted(clips, "Timing by comparisons", "clip"):
         levels = Levels(gold)
         if answers.count and levels.trace.any():
             within = answers_within(gold, answers)
             costs += [Judgements(levels, within, lag_s).solve(*TYPICAL).cost for lag_s in _LAGS_S]
-    clear = costs.min() < costs[_LAGS_S == 0][0] - _LAG_EVIDENCE
-    return float(_LAGS_S[costs.argmin()]) if clear else 0.0
+            guessing += within.count * np.log(2)
+    if costs.min() > guessing - _LAG_EVIDENCE:
+        return 0.0
+    return round(2 * np.average(_LAGS_S, weights=np.exp(costs.min() - costs))) / 2
 
 
 def on_time(gold: Gold, answers: Comparisons) -> Gold:

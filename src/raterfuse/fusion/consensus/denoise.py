@@ -18,7 +18,8 @@ from raterfuse.fusion.progress import counted
 from raterfuse.ratings import Array
 
 OCTAVES = np.arange(-9, 5.1, 0.25)  # log2 of the frequency of each band, in hertz
-_SHARP_ROUNDS, _SHARP_HZ = 12, 2.0
+_SHARP_ROUNDS, _SHARP_HZ, _SHARP_REACH_S = 12, 2.0, 15.0
+_BATCH_SAMPLES = 500_000  # raters are transformed together, as far as memory allows
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,10 +70,18 @@ def _sharp_part(lost: Array, gains: Array, moves: Moves) -> Array:
     if not (coarse**2 > limit).any():
         return np.zeros(len(lost))
     # Setting a part aside makes the filter lose more at that place, so the part grows over the rounds.
+    kernel = _kernel(gains[: len(coarse) + 1], round(_SHARP_REACH_S * moves.rate_hz / sizes[0]))
+    mirrored = np.pad(np.arange(len(coarse)), len(kernel) // 2, "symmetric")
     for _ in range(_SHARP_ROUNDS):
-        sharp = left * (1 - limit / np.maximum(left**2, limit))
-        left = coarse + _filtered(sharp, gains[: len(sharp) + 1])
+        sharp = left - limit * left / np.maximum(left * left, limit)
+        left = coarse + np.convolve(sharp[mirrored], kernel, "valid")
     return np.interp(np.arange(len(lost)), starts + (sizes - 1) / 2, sharp)
+
+
+def _kernel(gains: Array, reach: int) -> Array:
+    """The filter with these `gains` in the time domain, as far as `reach` samples to each side."""
+    half = np.fft.irfft(gains)[: min(reach + 1, len(gains) - 1)]
+    return np.concatenate([half[:0:-1], half])
 
 
 def _filtered(trace: Array, gains: Array) -> Array:
@@ -84,8 +93,10 @@ def _spectra(blend: Blend) -> Array:
     crowding = blend.crowding
     # Scaled so that the squares add up to an unbiased estimate of the variance of the weighted mean.
     scale = np.sqrt(blend.shares * crowding / np.maximum(1 - crowding, 0.01))
-    noise = sum(np.abs(_spectrum(row)) ** 2 for row in (blend.even.values - blend.trace) * scale)
-    power = np.abs(_spectrum(blend.trace)) ** 2
+    errors = (blend.even.values - blend.trace) * scale
+    step = max(1, _BATCH_SAMPLES // len(blend.trace))
+    noise = sum(_power(errors[row : row + step]).sum(axis=0) for row in range(0, len(errors), step))
+    power = _power(blend.trace)
     per_hertz = 1 / (blend.even.samples * blend.even.rate_hz)
     place = np.interp(_octaves(blend)[1:-1], OCTAVES, np.arange(len(OCTAVES)))
     band = np.minimum(place.astype(np.intp), len(OCTAVES) - 2)
@@ -99,9 +110,14 @@ def _spectra(blend: Blend) -> Array:
     )
 
 
+def _power(traces: Array) -> Array:
+    spectrum = _spectrum(traces)
+    return spectrum.real**2 + spectrum.imag**2
+
+
 def _spectrum(trace: Array) -> Array:
     """Of the trace followed by its mirror image, so that its end does not wrap round to its start."""
-    return np.fft.rfft(np.concatenate([trace, trace[::-1]]))  # type: ignore[return-value]
+    return np.fft.rfft(np.concatenate([trace, trace[..., ::-1]], axis=-1))  # type: ignore[return-value]
 
 
 def _octaves(blend: Blend) -> Array:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -136,11 +136,18 @@ def centred(values: Array, presence: Array) -> Array:
     return values - mean_where(values, presence)[..., None]
 
 
-def _blur(values: Array, width: float) -> Array:
+@lru_cache(maxsize=16)
+def _gaussian(width: float) -> Array:
     reach = int(3 * width + 0.5)
     kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
+    return kernel / kernel.sum()
+
+
+def _blur(values: Array, width: float) -> Array:
+    kernel = _gaussian(width)
+    reach = len(kernel) // 2
     # Rows are laid end to end with zeros between them, so that one convolution does them all.
     padded = np.zeros((len(values), values.shape[1] + 2 * reach))
     padded[:, : values.shape[1]] = values
-    blurred = np.convolve(padded.ravel(), kernel / kernel.sum())[reach : reach + padded.size]
+    blurred = np.convolve(padded.ravel(), kernel)[reach : reach + padded.size]
     return blurred.reshape(padded.shape)[:, : values.shape[1]]
