@@ -45,6 +45,14 @@ def test_held_out_is_the_correlation_with_the_rater_left_out():
     assert table["mean_r"].tolist() == table["r"].tolist()
 
 
+@both
+def test_clips_that_the_data_set_aside_for_testing_play_no_part(referee, corpus):
+    dataset = Dataset(name="test", corpus=corpus, split={"clip01": "test", "clip02": "validation"})
+    outcome = referee.evaluate(Trial(dataset=dataset, method=Mean(), gold={}, folds=()))
+    others = {name: clip for name, clip in corpus.items() if name != "clip01"}
+    assert outcome.metrics == judged(referee, others, Mean()).metrics
+
+
 def test_split_half_reliability_is_that_of_test_theory():
     rng = np.random.default_rng(0)
     values = rng.normal(size=20_000) + rng.normal(size=(4, 20_000))  # each rater's reliability is 1/2

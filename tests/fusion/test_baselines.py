@@ -1,6 +1,6 @@
-import runpy
-
 """selective, ewe, dba and raaw against hand calculations and independent implementations."""
+
+import runpy
 
 import numpy as np
 import pytest
