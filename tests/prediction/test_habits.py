@@ -124,6 +124,7 @@ def test_a_job_with_several_tasks_on_slurm_still_trains_alone(trial, monkeypatch
         (lstm(Blueprint({"_target_": lambda input_size: None})), "needs the argument 'input_size'"),
         (lstm(own("Tally", path="x")), "no pytorch_lightning.LightningModule"),
         (lstm(trainer={"max_epoch": 3}), "trainer cannot be built.*max_epoch"),
+        (lstm(trainer={"max_epochs": "many"}), "trainer.max_epochs is 'many'"),
         (lstm(trainer={"precision": "half"}), "trainer cannot be built.*half"),
         (lstm(trainer={"devices": 2, "accelerator": "cpu"}), "one device"),
         (lstm(stop=callback("EarlyStopping", patince=3)), "callbacks.stop cannot be built"),

@@ -91,6 +91,8 @@ def _callbacks(setup: Setup) -> list[Callback]:
 def _trainer(setup: Setup, callbacks: list[Callback]) -> Trainer:
     given = setup.trainer.node
     require("callbacks" not in given, "Add a callback as +callbacks.NAME._target_=CLASS, not to the trainer.")
+    epochs = given.get("max_epochs", -1)
+    require(isinstance(epochs, int) and epochs, f"trainer.max_epochs is {epochs!r}; give 1 or more.")
     unless_given = {
         # The curves reach MLflow when the run ends. Some callbacks insist on a logger all the same.
         "logger": DummyLogger(),
