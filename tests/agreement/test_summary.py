@@ -23,13 +23,13 @@ def slow_panel(rng, shared, raters=4, samples=240, width=4.0):
     return np.sqrt(shared) * wander(samples, width, rng) + np.sqrt(1 - shared) * own
 
 
-@pytest.mark.parametrize("gaps", [0.0, 0.1])
+@pytest.mark.parametrize(("gaps", "period"), [(0.0, 30), (0.1, 30), (0.0, 15)])
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_rotation_equals_the_statistic_of_traces_rolled_after_their_opening(kind, gaps):
+def test_a_rotation_equals_the_statistic_of_traces_rolled_after_their_opening(kind, gaps, period):
     rng = np.random.default_rng(0)
     values = np.where(rng.random((6, 30)) < gaps, np.nan, rng.integers(0, 20, (6, 30)))
-    opening = np.array([0, 3, 7, 0, 1, 5])
-    turning, rolled = ~np.isnan(values) & (np.arange(30) >= opening[:, None]), values.copy()
+    opening = np.arange(30) % period < np.c_[[0, 3, 7, 0, 1, 5]]
+    turning, rolled = ~np.isnan(values) & ~opening, values.copy()
     for row, shift in enumerate(np.random.default_rng(1).integers(0, turning.sum(axis=1))):
         rolled[row, turning[row]] = np.roll(values[row, turning[row]], -shift)
     found = rotated(kind(values), opening, 3, np.random.default_rng(1))
@@ -62,6 +62,13 @@ def test_independent_raters_of_one_clip_are_said_to_agree_about_one_time_in_twen
 @pytest.mark.parametrize("make", [from_level_one, drifting])
 def test_what_raters_do_whatever_the_clip_is_not_agreement(make, statistic):
     assert claims(make, 8, 20, statistic) <= 0.15
+
+
+def test_a_common_start_is_not_agreement_when_clips_are_joined_either():
+    rng = np.random.default_rng(0)
+    corpora = (as_corpus(from_level_one(rng) for _ in range(5)) for _ in range(20))
+    found = [rf.measure_agreement(corpus, joined=True, only=()).overall["spearman"] for corpus in corpora]
+    assert np.mean([each.beyond_chance for each in found]) <= 0.15
 
 
 def test_real_agreement_shows_through_a_common_start_and_on_a_drifting_signal():

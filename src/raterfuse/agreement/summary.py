@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from raterfuse.agreement.correlation import Concordance, Spearman
 from raterfuse.agreement.differential import MARGIN, Differential
 from raterfuse.agreement.draws import DRAWS, Draws, Estimate, Kind, chance, draw, mean_of
-from raterfuse.agreement.draws import estimate as estimate
 from raterfuse.agreement.draws.plots import plot_estimates
 from raterfuse.agreement.draws.resampling import BLOCKS, block_weights
 from raterfuse.agreement.icc import STEPPED_UP, Intraclass, spearman_brown
 from raterfuse.agreement.krippendorff import LEVELS
-from raterfuse.agreement.statistic import Statistic
+from raterfuse.agreement.statistic import Statistic, join
 from raterfuse.errors import require
 from raterfuse.messages import plural
 from raterfuse.notebook import Shown
@@ -41,6 +41,7 @@ STATISTICS = {
     "sda": "Signed differential agreement",
     "sda_kappa": "Signed differential agreement, kappa",
 }
+JOINED = "all clips joined"
 MAX_DRAWS = 10_000
 MAX_RATERS = 1000  # on one clip: memory grows with the number of pairs
 
@@ -94,6 +95,7 @@ def measure_agreement(
     seed: int = 0,
     progress: Progress | None = None,
     only: Collection[str] = STATISTICS,
+    joined: bool = False,
 ) -> Agreement:
     """Every agreement statistic, computed within each clip and averaged over the clips.
 
@@ -103,6 +105,7 @@ def measure_agreement(
         seed: The seed of those draws.
         progress: Called with each share of the work as it is done.
         only: The statistics that are wanted. To save time, others may be left as NaN.
+        joined: Whether to put the clips end to end, which also rewards agreeing on a clip's level.
 
     Returns:
         An `Agreement`, whose `overall` maps each statistic's name to an `Estimate`.
@@ -114,15 +117,14 @@ def measure_agreement(
     """
     corpus = as_corpus(corpus)
     check_draws(draws)
+    rng = np.random.default_rng(seed)
+    corpus, habits = _end_to_end(corpus) if joined else (corpus, _habits(corpus))
     for name, clip in corpus.items():
         require(
             len(clip.raters) <= MAX_RATERS,
             f"Clip {name!r} has {len(clip.raters)} raters, and the limit is {MAX_RATERS}. "
             "Check that raters are rows and samples are columns.",
         )
-    rng = np.random.default_rng(seed)
-    shapes = {name: chance.Shapes.of(clip.values) for name, clip in corpus.items()}
-    courses = chance.common_course(list(shapes.values()), [clip.rate_hz for clip in corpus.values()])
     shared = sum(bool((clip.rated.sum(axis=0) > 1).any()) for clip in corpus.values())
     over_clips = shared >= BLOCKS
     # The mean over many clips needs only a few rotations of each, because they combine freely.
@@ -130,8 +132,7 @@ def measure_agreement(
     kinds = _kinds(corpus, only)
 
     clips, drawn, drifting = {}, list[dict[str, Draws]](), list[Array]()
-    for (name, clip), course in zip(corpus.items(), courses, strict=True):
-        opening = chance.openings(clip.values)
+    for (name, clip), (opening, shapes, course) in zip(corpus.items(), habits, strict=True):
         weights = block_weights(BLOCKS, draws, rng)
         statistics, own = {}, dict[str, Draws]()
         for kind in kinds:
@@ -150,9 +151,9 @@ def measure_agreement(
                 progress(1 / (len(kinds) * len(corpus)))
         rho = Estimate()
         if "spearman" in own:
-            drifting.append(course + chance.with_random_signs(shapes[name], draws, rng))
+            drifting.append(course + chance.with_random_signs(shapes, draws, rng))
             rho = own["spearman"].at_least(drifting[-1]).estimate()
-        clips[name] = _clip(clip, statistics, own, rho, shapes[name].stretches)
+        clips[name] = _clip(clip, statistics, own, rho, shapes.stretches)
         drawn.append(own)
 
     found = ((name, [own[name] for own in drawn if name in own]) for name in STATISTICS)
@@ -164,7 +165,7 @@ def measure_agreement(
     sizes = [clip.raters for clip in clips.values() if not np.isnan(clip.raters)]
     raters = len(sizes) / sum(1 / size for size in sizes) if sizes else np.nan
     overall = {name: means[name].estimate() if name in means else Estimate() for name in STATISTICS}
-    stretches = len(shapes) ** 2 / sum(1 / clip.stretches for clip in shapes.values())
+    stretches = len(habits) ** 2 / sum(1 / clip.shapes.stretches for clip in habits)
     overall |= {
         name: overall[name].for_slow_traces(stretches, raters) for name in overall if name not in _COUNTED
     }
@@ -174,7 +175,7 @@ def measure_agreement(
         clips=clips,
         raters=raters,
         over_clips=over_clips,
-        between_clips=float(courses.mean()),
+        between_clips=float(np.mean([clip.course for clip in habits])),
     )
 
 
@@ -191,6 +192,38 @@ def span_of(corpus: Corpus) -> float:
         for clip in corpus.values()
     ]
     return float(np.nan_to_num(np.fmax.reduce(ends, None) - np.fmin.reduce(ends, None)))
+
+
+class _Habits(NamedTuple):
+    """What a clip's chance level must allow for."""
+
+    opening: NDArray[np.bool_]
+    shapes: chance.Shapes
+    course: float
+
+
+def _habits(corpus: Corpus) -> list[_Habits]:
+    shapes = [chance.Shapes.of(clip.values) for clip in corpus.values()]
+    courses = chance.common_course([each.mean for each in shapes], [clip.rate_hz for clip in corpus.values()])
+    return list(map(_Habits, (chance.openings(clip.values) for clip in corpus.values()), shapes, courses))
+
+
+def _end_to_end(corpus: Corpus) -> tuple[Corpus, list[_Habits]]:
+    """The corpus as one clip, which has an opening wherever one of its parts starts."""
+    clips = list(corpus.values())
+    whole = join_clips(corpus)
+    opening = join([(clip.raters, chance.openings(clip.values).astype(float)) for clip in clips])[1] == 1
+    shapes = chance.Shapes.of(whole.values)
+    parts = np.split(shapes.mean, np.cumsum([clip.samples for clip in clips[:-1]], dtype=np.intp))
+    course = chance.common_course(parts, [clip.rate_hz for clip in clips]).mean()
+    return {JOINED: whole}, [_Habits(opening, shapes, course)]
+
+
+def join_clips(corpus: Corpus) -> Ratings:
+    """The clips end to end. The rate only labels the samples."""
+    names, values = join([(clip.raters, clip.values) for clip in corpus.values()])
+    scales = {clip.scale for clip in corpus.values()}
+    return Ratings(values, raters=names, rate_hz=1.0, scale=scales.pop() if len(scales) == 1 else None)
 
 
 def _kinds(corpus: Corpus, only: Collection[str]) -> list[Kind]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from raterfuse.agreement.draws import Estimate
 from raterfuse.agreement.reliability import between_panels, raters_needed
-from raterfuse.agreement.summary import Agreement, ClipAgreement
+from raterfuse.agreement.summary import JOINED, Agreement, ClipAgreement, join_clips
 from raterfuse.checking.assignment import Forecast
 from raterfuse.ratings import Corpus
 
@@ -95,7 +95,9 @@ def next_table(forecast: Forecast, clips: pd.DataFrame, raters: Sequence[str]) -
     return pd.DataFrame(pairs[:count], columns=["clip", "rater"])
 
 
-def reliability_table(verdict: Verdict, target: float, rng: np.random.Generator) -> pd.DataFrame:
+def reliability_table(
+    verdict: Verdict, target: float, rng: np.random.Generator, *, joined: bool
+) -> pd.DataFrame:
     """The reliability of the mean of 1, 2, 3 and more raters: as predicted, and as measured."""
     import pandas as pd
 
@@ -103,7 +105,8 @@ def reliability_table(verdict: Verdict, target: float, rng: np.random.Generator)
     wanted = np.fmax(1.5 * now, 1.25 * raters_needed(single.value, target))
     largest = int(max(np.clip(wanted, _SHORTEST_CURVE, _LONGEST_CURVE), np.ceil(now)))
     means = [single.of_the_mean(raters) for raters in range(1, largest + 1)]
-    measured = between_panels(verdict.corpus, min(largest, _LONGEST_CURVE), rng)
+    corpus = {JOINED: join_clips(verdict.corpus)} if joined else verdict.corpus
+    measured = between_panels(corpus, min(largest, _LONGEST_CURVE), rng)
     return pd.DataFrame(
         {
             "raters": range(1, largest + 1),

@@ -39,7 +39,7 @@ class AlignedPanel:
         for name, clip in self.corpus.items():
             kept = np.array([rater not in raters for rater in clip.raters]) & clip.rated.any(axis=1)
             values = np.where(kept[:, None], clip.values, np.nan)
-            corpus[name] = replace(clip, values=values) if kept.sum() > 1 else clip
+            corpus[name] = replace(clip, values=values) if 1 < kept.sum() < len(kept) else clip
         return corpus
 
 

@@ -237,4 +237,4 @@ def _as_override(camp: Sequence[str]) -> str:
 
 
 def _in_python(camp: Sequence[str]) -> str:
-    return f"rf.fuse(rf.read(ratings, raters={list(camp)}))"
+    return f"rf.fuse(rf.read(path, raters={list(camp)}))"

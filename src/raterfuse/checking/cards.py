@@ -121,7 +121,7 @@ def _moments(aligned: Array, draws: int, rng: np.random.Generator) -> _Moments:
     both = ~np.isnan(others) & (flat | ~np.isnan(moves))
     own, others = (np.nan_to_num(centred(np.where(both, part, np.nan))) for part in (moves, others))
     # As in the agreement statistics, a rater's opening stays in place while the rest is rotated.
-    turning = np.where(both & (np.arange(samples) >= openings(aligned)[:, None]), own, np.nan)
+    turning = np.where(both & ~openings(aligned), own, np.nan)
     turning = np.nan_to_num(centred(turning))
     circular = np.fft.irfft(np.fft.rfft(turning) * np.fft.rfft(others).conj(), samples)
     products = circular[:, [0, *rng.integers(0, samples, draws)]] + np.vecdot(own - turning, others)[:, None]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from raterfuse.agreement.draws import DRAWS
-from raterfuse.agreement.statistic import join
 from raterfuse.agreement.summary import Agreement, Progress, check_draws, measure_agreement
 from raterfuse.checking import advice
 from raterfuse.checking.advice import Verdict
@@ -31,7 +30,6 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-JOINED = "all clips joined"
 _SHARE_OF_GIVEN = 0.7  # of the time, for the progress bar; the rest goes to the aligned ratings
 
 
@@ -79,16 +77,12 @@ class Check(Settings):
         raters["adds_nothing"] = raters["rater"].isin(forecast.adds_nothing)
 
         weak = set(raters["rater"][raters["weak"]])
-        verdicts = [
-            self._verdict(panel.corpus, panel.without(weak) if weak else None, found)
-            for panel, found in measured
-        ]
+        verdicts = [_verdict(panel, everyone, weak, measure) for panel, everyone in measured]
         clips = advice.clips_table(corpus, given, verdicts, self.target)
         if self.clips == "joined":
-            given = measure(_joined(corpus))
-            verdicts = [
-                self._verdict(_joined(p.corpus), _joined(p.without(weak)) if weak else None) for p in panels
-            ]
+            measure = partial(measure, joined=True)
+            given = measure(corpus)
+            verdicts = [_verdict(panel, measure(panel.corpus, only=()), weak, measure) for panel in panels]
         worst = min(verdicts, key=lambda verdict: verdict.counted.overall["icc_3_k"].value)
         useful = raters["rater"][~raters["adds_nothing"] & ~raters["flat"]]
         return Checkup(
@@ -103,15 +97,7 @@ class Check(Settings):
             cards=cards,
             clips=clips,
             next_ratings=advice.next_table(forecast, clips, list(useful)),
-            reliability=advice.reliability_table(worst, self.target, rng),
-        )
-
-    def _verdict(self, everyone: Corpus, counted: Corpus | None, found: Agreement | None = None) -> Verdict:
-        """`counted` is None if everyone counts. `found` is the agreement of `everyone`, if it is known."""
-        measure = partial(measure_agreement, draws=self.draws, seed=self.seed, only=())
-        found = found or measure(everyone)
-        return Verdict(
-            everyone=found, counted=measure(counted) if counted else found, corpus=counted or everyone
+            reliability=advice.reliability_table(worst, self.target, rng, joined=self.clips == "joined"),
         )
 
 
@@ -186,10 +172,8 @@ def check(corpus: Corpus | Ratings, **settings: Any) -> Checkup:
     return configure(Check, settings).run(as_corpus(corpus), method)
 
 
-def _joined(corpus: Corpus) -> Corpus:
-    names, values = join([(clip.raters, clip.values) for clip in corpus.values()])
-    scales = {clip.scale for clip in corpus.values()}
-    # The rate only labels the samples here, and no statistic uses it.
-    return {
-        JOINED: Ratings(values, raters=names, rate_hz=1.0, scale=scales.pop() if len(scales) == 1 else None)
-    }
+def _verdict(
+    panel: AlignedPanel, everyone: Agreement, weak: set[str], measure: Callable[..., Agreement]
+) -> Verdict:
+    counted = panel.without(weak)
+    return Verdict(everyone=everyone, counted=measure(counted, only=()) if weak else everyone, corpus=counted)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -108,7 +109,7 @@ def estimate(statistic: Statistic, rng: np.random.Generator) -> Estimate:
     """The first of the statistic's values, for one panel of changes, which have no opening and no drift."""
     if not np.isfinite(value := statistic.values()[0]):
         return Estimate()
-    no_opening = np.zeros(statistic.rows.max() + 1, dtype=np.intp)
+    no_opening = np.zeros((statistic.rows[-1] + 1, statistic.columns[-1] + 1), dtype=bool)
     errors = resampled(statistic, block_weights(BLOCKS, DRAWS, rng))
     return Draws(float(value), errors[0], rotated(statistic, no_opening, DRAWS, rng)[0]).estimate()
 
@@ -117,7 +118,7 @@ def draw(
     whole: Statistic,
     kind: Kind,
     ratings: Array,
-    opening: NDArray[np.intp],
+    opening: NDArray[np.bool_],
     *,
     rotations: int,
     weights: Array | None,
@@ -127,14 +128,9 @@ def draw(
     values = whole.values()
     if not np.isfinite(values).any():
         return {}
-    count = -(-len(whole.rows) // GROUP)
-    split = (whole.rows[start::count] for start in range(count if count > 1 else 0))
-    groups = [(part, rows) for rows in split if np.isfinite((part := kind(ratings[rows])).values()).all()]
-    # Moved by the groups' departure from the whole, so that p compares like with like.
-    offset = (
-        values - np.mean([part.values() for part, _ in groups], axis=0) if groups else np.zeros(len(values))
-    )
-    groups = groups or [(whole, np.arange(len(ratings)))]
+    groups = _groups(whole, kind, ratings)
+    # The draws are moved by the groups' departure from the whole, so that p compares like with like.
+    offset = values - np.mean([values if part is whole else part.values() for part, _ in groups], axis=0)
     by_chance = np.mean([rotated(part, opening[rows], rotations, rng) for part, rows in groups], axis=0)
     errors = np.empty((len(values), 0))
     if weights is not None:
@@ -144,6 +140,17 @@ def draw(
         for row, name in enumerate(whole.names)
         if np.isfinite(values[row])
     }
+
+
+def _groups(whole: Statistic, kind: Kind, ratings: Array) -> list[tuple[Statistic, NDArray[np.intp]]]:
+    """The statistic for groups of at most `GROUP` raters, each with its rows of `ratings`."""
+    count, groups = math.ceil(len(whole.rows) / GROUP), []
+    if count > 1:
+        groups = [
+            (kind(ratings[rows]), rows) for rows in (whole.rows[first::count] for first in range(count))
+        ]
+    defined = [(part, rows) for part, rows in groups if np.isfinite(part.values()).all()]
+    return defined or [(whole, np.arange(len(ratings)))]
 
 
 def mean_of(clips: Sequence[Draws], over_clips: bool, draws: int, rng: np.random.Generator) -> Draws:

@@ -47,28 +47,28 @@ class Shapes(NamedTuple):
         )
 
 
-def openings(values: Array) -> NDArray[np.intp]:
-    """For each rater, the number of samples before their trace first reaches its median, or leaves it.
+def openings(values: Array) -> NDArray[np.bool_]:
+    """Marks each rater's samples before their trace first reaches its median, or leaves it.
 
-    >>> openings(np.array([[1, 1, 3, 3, 4, 3, 2, 3, 3, 3, 4, 3.0]]))
-    array([2])
+    >>> openings(np.array([[1, 1, 3, 3, 4, 3, 2, 3, 3, 3, 4, 3.0]])).astype(int)
+    array([[1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]])
     """
-    rated, rows = ~np.isnan(values), np.arange(len(values))
+    rated, rows, samples = ~np.isnan(values), np.arange(len(values)), values.shape[1]
     medians = np.sort(values, axis=1)[rows, (rated.sum(axis=1) - 1) // 2]  # NaN is sorted last
     side = np.sign(values - medians[:, None])
     crossed = rated & (side != side[rows, rated.argmax(axis=1), None])
-    return np.minimum(crossed.argmax(axis=1), int(LONGEST_OPENING * values.shape[1]))
+    return np.arange(samples) < np.minimum(crossed.argmax(axis=1), int(LONGEST_OPENING * samples))[:, None]
 
 
-def rotated(statistic: Statistic, opening: NDArray[np.intp], draws: int, rng: np.random.Generator) -> Array:
-    """The statistic, as (names, draws), with each trace rotated at random after its `opening` samples.
+def rotated(statistic: Statistic, opening: NDArray[np.bool_], draws: int, rng: np.random.Generator) -> Array:
+    """The statistic, as (names, draws), with each trace rotated at random, but for its `opening`.
 
     A trace turns within the samples that its rater has, so that gaps and overlaps stay as they are.
     """
     traces, rated = statistic.traces, statistic.rated
     raters, samples = traces.shape
     rows = np.arange(raters)[:, None]
-    turning = rated & (statistic.columns >= opening[statistic.rows, None])
+    turning = rated & ~opening[statistic.rows][:, statistic.columns]
     lengths = turning.sum(axis=1, keepdims=True).clip(1)
     shifts = rng.integers(0, lengths[:, 0], (draws, raters))
     # Each row of the ring repeats the samples that turn, so that every rotation is a slice of it.
@@ -77,11 +77,12 @@ def rotated(statistic: Statistic, opening: NDArray[np.intp], draws: int, rng: np
     ring = packed[rows, (np.arange(2 * samples) - first) % lengths]
     windows = np.lib.stride_tricks.sliding_window_view(ring, samples, axis=1)
     places = 2 * samples * rows + first + (turning.cumsum(axis=1) - 1).clip(0)
+    unbroken = (first + lengths == samples).all()  # then a slice will do, which is faster
 
     results = []
     for batch in batches(draws, raters * max(raters, samples)):
         turns = shifts[batch]
-        moved = windows[rows[:, 0], turns] if statistic.complete else ring.take(places + turns[..., None])
+        moved = windows[rows[:, 0], turns] if unbroken else ring.take(places + turns[..., None])
         np.copyto(moved, traces, where=~turning)
         results.append(statistic.of(statistic.sums(moved, WHOLE)))
     return np.concatenate(results, axis=1)
@@ -99,15 +100,14 @@ def with_random_signs(shapes: Shapes, draws: int, rng: np.random.Generator) -> A
     return np.vecdot(totals, totals) - np.sum(cosines * cosines)
 
 
-def common_course(shapes: Sequence[Shapes], rates_hz: Sequence[float]) -> Array:
-    """For each clip, rho between its traces and those of the other clips.
+def common_course(means: Sequence[Array], rates_hz: Sequence[float]) -> Array:
+    """For each clip, rho between its traces and those of the other clips, from each one's `Shapes.mean`.
 
     Clips are laid over each other by the time since their start, and by the share of their length. The way
     that gives the higher rho counts.
     """
-    if len(shapes) < FEWEST_CLIPS:
-        return np.zeros(len(shapes))
-    means = [clip.mean for clip in shapes]
+    if len(means) < FEWEST_CLIPS:
+        return np.zeros(len(means))
     times = [np.arange(len(mean)) / rate_hz for mean, rate_hz in zip(means, rates_hz, strict=True)]
     step_s = max(1 / min(rates_hz), np.median([clock[-1] for clock in times]) / _COURSE_POINTS)
     points = min(_COURSE_POINTS, np.median([len(mean) for mean in means]))
