@@ -1,14 +1,16 @@
 """What the researcher's link leads to: progress, traces, agreement so far, links and the export."""
 
+import asyncio
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import Body, FastAPI, HTTPException
+from fastapi import Body, FastAPI, HTTPException, Request
 from fastapi.responses import FileResponse, JSONResponse, Response
 from starlette.background import BackgroundTask
+from starlette.requests import ClientDisconnect
 
 from raterfuse.errors import InputError, require
 from raterfuse.report.viewer import assets
@@ -30,10 +32,9 @@ def researcher_app(study: Study, links: Links, dispatcher: Dispatcher) -> Iterat
     app = page_app("researcher")
     _add_files(app, study)
     _add_progress(app, study, links, dispatcher)
-    # Two workers, so that the page stays alive during an export.
-    with closing(Worker()) as analyst, closing(Worker()) as exporter:
+    _add_export(app, study)
+    with closing(Worker()) as analyst:
         _add_results(app, study, analyst)
-        _add_export(app, study, exporter)
         yield app
 
 
@@ -91,16 +92,35 @@ def _add_results(app: FastAPI, study: Study, analyst: Worker) -> None:
         )
 
 
-def _add_export(app: FastAPI, study: Study, exporter: Worker) -> None:
-    @app.get("/api/export")
-    async def download() -> Response:
-        with ExitStack() as cleanup:
-            folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
-            archive = folder / f"{study.store.stem}-export.zip"
+def _add_export(app: FastAPI, study: Study) -> None:
+    one_at_a_time = asyncio.Lock()
+
+    async def write(archive: Path) -> None:
+        async with one_at_a_time:
+            exporter = Worker()  # of its own, so that the page stays alive meanwhile
             try:
                 await exporter.run(export_zip, study.store, archive)
             except OSError as error:
-                raise InputError(f"The export could not be written to {folder}: {error.strerror}.") from None
-            return FileResponse(
-                archive, filename=archive.name, background=BackgroundTask(cleanup.pop_all().close)
-            )
+                raise InputError(f"The export could not be written to {archive}: {error.strerror}.") from None
+            finally:
+                await asyncio.to_thread(exporter.close)
+
+    @app.get("/api/export")
+    async def download(request: Request) -> Response:
+        with ExitStack() as cleanup:
+            folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+            archive = folder / f"{study.store.stem}-export.zip"
+            await _unless_disconnected(request, write(archive))
+            remove_folder = BackgroundTask(cleanup.pop_all().close)
+            return FileResponse(archive, filename=archive.name, background=remove_folder)
+
+
+async def _unless_disconnected(request: Request, work: Awaitable[None]) -> None:
+    """Stop the work if the tab is closed, or the server stopped."""
+    task = asyncio.ensure_future(work)
+    while not (await asyncio.wait([task], timeout=0.2))[0]:
+        if await request.is_disconnected():
+            task.cancel()
+            await asyncio.wait([task])
+            raise ClientDisconnect
+    task.result()

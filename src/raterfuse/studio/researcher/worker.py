@@ -9,8 +9,10 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.connection import Connection
-from threading import Thread
+from threading import RLock, Thread
 from typing import Any, TypeVar
+
+from tqdm import tqdm
 
 from raterfuse.errors import InputError
 
@@ -49,6 +51,7 @@ def _settle_in(lifeline: Connection) -> None:
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server
+    tqdm.set_lock(RLock())  # its usual lock is a semaphore, which the abrupt exit would leak
     if sys.platform != "win32":
         os.nice(10)
     Thread(target=exit_when_closed, daemon=True).start()

@@ -1,5 +1,6 @@
 """Creating and opening the SQLite file that holds all that a study collected."""
 
+import logging
 import shutil
 import sqlite3
 import tempfile
@@ -15,6 +16,7 @@ from raterfuse.studio.store.schema import FORMAT_VERSION, migrate, version_of
 Role = Literal["practice", "calibration", "rating"]
 
 _APPLICATION_ID = int.from_bytes(b"RFst")
+_SLOW_TO_CHECK = 2**29  # bytes
 _NEEDS_WRITING = ("SQLITE_CANTOPEN", "SQLITE_READONLY")
 
 
@@ -86,7 +88,9 @@ def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def require_undamaged(db: sqlite3.Connection, path: Path) -> None:
-    """Look at every page of the store."""
+    """Look at every page of the store, which takes a few seconds for each gigabyte."""
+    if path.stat().st_size > _SLOW_TO_CHECK:
+        logging.getLogger(__name__).warning("Checking %s for damage...", path)
     (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
     require(verdict == "ok", _damaged(path))
 
