@@ -78,6 +78,12 @@ def measure(folder: Path) -> Iterator[Row]:
     yield Row("Its peak memory", cost.peak_mb, "MB", at_most=600)
 
     with Server(folder, "study.yaml") as server, client() as http:
+        for what, paths, limit_s in ((_FIRST_VIEW, _page("valence"), 3), (_EXPORT, ["export"], 20)):
+            start = time.perf_counter()
+            size = sum(
+                len(http.get(f"{server.researcher}api/{path}").raise_for_status().content) for path in paths
+            )
+            yield Row(what, time.perf_counter() - start, "s", f"{size / 1e6:.1f} MB", at_most=limit_s)
         links = [rater["link"] for rater in http.get(f"{server.researcher}api/progress").json()["raters"]]
         saves, spans = asyncio.run(_all_work(links[PAST_RATERS:], server.researcher))
     # The server has been killed, so only what had reached the store is counted.
@@ -87,9 +93,14 @@ def measure(folder: Path) -> Iterator[Row]:
     what = f"{RATERS} more raters at {EVENTS_PER_S} events/s for {DURATION_S} s"
     yield Row(f"{what}: lost or doubled", abs(before + made - stored), "events", f"of {made}", at_most=0)
     yield _saving("all the time", saves, (0, math.inf))
-    for (what, (start, end)), limit_s in zip(spans.items(), (3, 20), strict=True):
-        yield Row(f"{what}, while they work", end - start, "s", at_most=limit_s)
+    for what, (start, end) in spans.items():
+        yield Row(f"{what}, while they work", end - start, "s", "their scripts share the cores")
         yield _saving("meanwhile", saves, (start, end))
+
+
+def _page(dimension: str) -> list[str]:
+    view = f"tool=feeltrace&dimension={dimension}"
+    return ["progress", f"agreement?{view}", f"traces?{view}&clip=clip000"]
 
 
 def _saving(when: str, saves: list[Span], during: Span) -> Row:
@@ -122,8 +133,7 @@ async def _all_work(links: list[str], researcher: str) -> tuple[list[Span], dict
                 for place, (link, take) in enumerate(zip(links, takes, strict=True))
             )
         )
-        view = "tool=feeltrace&dimension=arousal"
-        page = "progress", f"agreement?{view}", f"traces?{view}&clip=clip000"
+        page = _page("arousal")  # not looked at before
         await asyncio.sleep(3)
         spans = {_FIRST_VIEW: await fetch(*page), _EXPORT: await fetch("export")}
         while not (await asyncio.wait([raters], timeout=5))[0]:  # the page stays open, and refreshes itself

@@ -12,6 +12,10 @@ from raterfuse.studio.store.links import hashed
 
 EndingKind = Literal["finished", "released", "timed out"]
 
+_ENTRIES = """SELECT name, joined_at NOT NULL, worker_id, ending,
+                     lost_clips_at > (SELECT coalesce(max(active_at), 0) FROM tasks WHERE rater = name)
+              FROM raters"""
+
 
 class Entry(NamedTuple):
     is_member: bool = False  # of the crowd, as opposed to listed in the study file
@@ -20,11 +24,13 @@ class Entry(NamedTuple):
     lost_clips: bool | None = False  # since they last worked
 
 
+def entries(db: sqlite3.Connection) -> dict[str, Entry]:
+    return {name: Entry(*fields) for name, *fields in db.execute(_ENTRIES)}
+
+
 def entry_of(db: sqlite3.Connection, rater: str) -> Entry:
-    query = """SELECT joined_at NOT NULL, worker_id, ending,
-                      lost_clips_at > (SELECT coalesce(max(active_at), 0) FROM tasks WHERE rater = name)
-               FROM raters WHERE name = ?"""
-    return Entry(*db.execute(query, (rater,)).fetchone() or ())
+    row = db.execute(f"{_ENTRIES} WHERE name = ?", (rater,)).fetchone()
+    return Entry(*row[1:]) if row else Entry()
 
 
 def members(db: sqlite3.Connection) -> list[str]:

@@ -1,5 +1,6 @@
 """How far each rater and the whole study have come. Tutorials and calibration clips are not counted."""
 
+import json
 import sqlite3
 import time
 from collections import Counter
@@ -12,18 +13,14 @@ from raterfuse.studio.protocol import Study
 
 
 def progress(study: Study, db: sqlite3.Connection, away: Collection[str]) -> dict[str, Any]:
-    query = "SELECT rater, tool, clip FROM tasks WHERE role = 'rating' AND done"
-    done = [
-        (rater, tool, clip) for rater, tool, clip in db.execute(query) if clip in study.clips.get(tool, ())
-    ]
-    by_rater = Counter((rater, tool) for rater, tool, _ in done)
-    by_clip = Counter((tool, clip) for _, tool, clip in done)
+    by_rater, by_clip = _handed_in(study, db, "rater"), _handed_in(study, db, "clip")
+    entries = roster.entries(db)
     query = "SELECT rater, max(active_at), max(role = 'rating') FROM tasks GROUP BY rater"
     activity = {rater: (active_at, past_tutorial) for rater, active_at, past_tutorial in db.execute(query)}
     quotas = {tool: study.clips_per_rater(tool) for tool in study.clips}
 
     def row(rater: str) -> dict[str, Any]:
-        entry, clips = roster.entry_of(db, rater), [by_rater[rater, tool] for tool in quotas]
+        entry, clips = entries.get(rater, roster.Entry()), [by_rater[tool, rater] for tool in quotas]
         active_at, past_tutorial = activity.get(rater, (None, False))
         if entry.ending and (entry.is_member or study.plan.design):
             status: str = entry.ending
@@ -54,6 +51,16 @@ def progress(study: Study, db: sqlite3.Connection, away: Collection[str]) -> dic
         "crowd": crowd
         and {"places": crowd.places, "taken": roster.places_taken(db), "worker_id": crowd.worker_id},
     }
+
+
+def _handed_in(study: Study, db: sqlite3.Connection, column: str) -> Counter[tuple[str, str]]:
+    """For each tool and each rater or clip, the finished ratings of clips that are still in the study."""
+    query = f"""SELECT tool, {column}, count(*) FROM tasks WHERE tool = ? AND role = 'rating' AND done
+                AND clip IN (SELECT value FROM json_each(?)) GROUP BY {column}"""
+    rows = (
+        row for tool, clips in study.clips.items() for row in db.execute(query, (tool, json.dumps([*clips])))
+    )
+    return Counter({(tool, name): count for tool, name, count in rows})
 
 
 def _summary(study: Study, tool: str, by_clip: Counter[tuple[str, str]]) -> str:
