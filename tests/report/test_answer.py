@@ -34,7 +34,7 @@ def opening(runs):
     [
         ({"mean": 0.7, "ewe": 0.71, "consensus": 0.9}, "Use consensus:", "on every other method holds."),
         ({"mean": 0.7, "ewe": 0.899, "consensus": 0.9}, "Use consensus:", "plain mean, though not on ewe."),
-        ({"mean": 0.7, "ewe": 0.701}, "Use the plain mean: ewe", "not shown to beat the plain mean."),
+        ({"mean": 0.7, "ewe": 0.701}, "Use the plain mean: although ewe", "not shown to beat the mean."),
         ({"mean": 0.9, "ewe": 0.7}, "Use the plain mean: it", "on every other method holds."),
         ({"mean": 0.701, "ewe": 0.7}, "Use the plain mean: it", "not shown to beat ewe."),
         ({"dba": 0.701, "ewe": 0.7}, "No method is shown to be best", "not shown to beat ewe."),

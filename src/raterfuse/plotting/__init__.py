@@ -106,7 +106,7 @@ def add_legend(figure: Figure) -> None:
     while True:
         legend = figure.legend(entries.values(), labels, loc="outside lower center", ncols=columns, **look)
         _keep_as_text(legend)
-        needed_width, needed_height = legend.get_window_extent().size / figure.dpi
+        needed_width, needed_height = (pixels / figure.dpi for pixels in legend.get_window_extent().size)
         if needed_width < width or columns == 1:
             break
         legend.remove()

@@ -43,7 +43,8 @@ def shared_library(folder: Path, home: Path) -> str:
 
 def _parts(clips: Iterable[ClipView], home: Path, most_hz: float) -> Iterator[list[tuple[str, str]]]:
     """Lists of each clip's name and JSON."""
-    part, size = [], 0
+    part: list[tuple[str, str]] = []
+    size = 0
     for clip in clips:
         if isinstance(clip.recording, Path):
             clip = replace(clip, recording=_address(clip.recording, home))

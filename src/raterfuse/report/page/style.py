@@ -19,6 +19,8 @@ WIDTH = 9.0  # inches: the width of a page's column
 
 _RC: dict[Any, Any] = {
     "text.parse_math": False,  # a rater called "$x$" stays "$x$"
+    "text.hinting": "no_hinting",  # so that a text is as wide in a PDF as when it was laid out
+    "figure.constrained_layout.w_pad": 0.07,
     "font.size": 9,
     "font.family": "sans-serif",
     "font.sans-serif": [fonts.USUAL, "Verdana", "Arial"],

@@ -61,6 +61,7 @@ def _sentence(comparison: Comparison, evaluation: str) -> str:
 def advice(contest: Contest, candidates: Collection[str], excels: str, leader: str | None = None) -> str:
     """`leader` was chosen on other clips than the contest's; by default it has the highest score."""
     ranked = [label for label in contest.scores.index if label in candidates]
+    was_chosen = leader is not None
     leader, over, mean = leader or ranked[0], contest.over, contest.mean
     name = spoken(leader)
     if not over:
@@ -68,9 +69,9 @@ def advice(contest: Contest, candidates: Collection[str], excels: str, leader: s
     if mean is not None and leader != mean:
         gains = contest.against(mean).set_index("method")
         if not gains.loc[leader, "lower"] > 0:
-            doubt = f"{name} {excels}, but over {over} it is not shown to beat the plain mean"
+            doubt = f"although {name} {excels}, over {over} it is not shown to beat the mean"
             sure = [label for label in ranked if label != mean and gains.loc[label, "lower"] > 0]
-            if sure and leader == ranked[0]:
+            if sure and not was_chosen:
                 return f"Use {sure[0]}, the highest of those shown to beat the plain mean: {doubt}."
             return f"Use the plain mean: {doubt}."
 

@@ -82,8 +82,8 @@ def _truth(comparison: Comparison) -> list[Block]:
         return found
     contest = contests.of_truth(comparison.runs)
     finding = gaps.finding(contest, comparison.runs, "r with the truth")
-    if quoted.saw_the_truth(comparison.runs[contest.scores.index[0]]):
-        finding += " That method was given the truth, as a feature."
+    if quoted.saw_the_truth(comparison.runs[leader := contest.scores.index[0]]):
+        finding += f" Note that {leader} was given the truth, as a feature."
     intervals = gaps.blocks(contest, "truth-intervals", "r") if contest.over else []
     return [Notice(finding, "finding"), *found, *intervals]
 
