@@ -12,36 +12,55 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import CLIP_S, RATERFUSE, VERBIO_CLIPS, Row, command
+from benchmarks.harness import CLIP_S, RATERFUSE, VERBIO_CLIPS, Cost, Row, command, released
 from raterfuse.app.tracking.logged_runs import RunLog
 from raterfuse.app.tracking.store import Tracking
 from raterfuse.simulation.raters import simulate
 
-RUN = (*RATERFUSE, "run", "data=files", "data.root=../corpus")
+FILES = ("run", "data=files", "data.root=../corpus")
+RUN = (*RATERFUSE, *FILES)
+SMALL_SWEEP = (*FILES, "-m", "fusion=em", "fusion.w_d=2,4,6", "evaluation=ridge")
+GRID = (*FILES, "-m", "experiment=grid", "evaluation=ridge")
 KILLS = 20
 
 
 def rows() -> Iterator[Row]:
-    for measure in (grid, growth, kills):
+    for measure in (small_sweep, grid, growth, kills):
         with tempfile.TemporaryDirectory() as folder:
             yield from measure(Path(folder))
 
 
+def small_sweep(folder: Path) -> Iterator[Row]:
+    write_corpus(folder, 12, 60)
+    with released() as old:
+        costs = [
+            [
+                command((*program, *SMALL_SWEEP), Path(tempfile.mkdtemp(dir=folder)))
+                for program in (RATERFUSE, old)
+            ]
+            for _ in range(3)
+        ]
+    yield against_release("A sweep of four runs on 12 clips, new store", costs)
+
+
 def grid(folder: Path) -> Iterator[Row]:
     work = write_corpus(folder, VERBIO_CLIPS, CLIP_S)
-    sweep = (*RUN, "-m", "experiment=grid", "evaluation=ridge")
-    first, again = command(sweep, work), command(sweep, work)
-    what = "The 60-cell grid and five baselines at VerBIO's size, `evaluation=ridge`"
-    yield Row(what, first.seconds, "s", f"from feature files; {first.peak_mb:.0f} MB a process", at_most=300)
-    yield Row(
-        "The finished grid again",
-        again.seconds,
-        "s",
-        f"{again.seconds / first.seconds:.2f} of it",
-        at_most=20,
-    )
+    with released() as old:
+        places = {RATERFUSE: work, old: Path(tempfile.mkdtemp(dir=folder))}
+        first, *again = (
+            [command((*program, *GRID), place) for program, place in places.items()] for _ in range(4)
+        )
+    yield against_release("The grid of 65 runs at VerBIO's size, `evaluation=ridge`", [first])
+    yield against_release("The finished grid again", again)
     report = command((*RATERFUSE, "report"), work)
     yield Row("`raterfuse report` on that grid", report.seconds, "s", f"{report.peak_mb:.0f} MB")
+
+
+def against_release(what: str, costs: list[list[Cost]]) -> Row:
+    """`costs` holds a pair for each repeat: this version's, then that of version 0.1.0."""
+    new, old = (min(column, key=lambda cost: cost.seconds) for column in zip(*costs, strict=True))
+    detail = f"{new.seconds:.1f} s and {new.peak_mb:.0f} MB; 0.1.0 took {old.seconds:.1f} s and {old.peak_mb:.0f} MB"
+    return Row(f"{what}, against 0.1.0", new.seconds / old.seconds, "x", detail, at_most=1.15)
 
 
 def growth(folder: Path) -> Iterator[Row]:
@@ -50,7 +69,7 @@ def growth(folder: Path) -> Iterator[Row]:
         work = write_corpus(folder / str(clips), clips, CLIP_S)
         costs[clips] = cost = command((*RUN, "fusion=em", "evaluation=ridge"), work)
         yield Row(
-            f"One `em` run with the probe, {clips} clips, new store",
+            f"One `em` run with the ridge model, {clips} clips, new store",
             cost.seconds,
             "s",
             f"{cost.peak_mb:.0f} MB",

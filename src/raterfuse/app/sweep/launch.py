@@ -9,8 +9,9 @@ from pathlib import Path
 from threading import Event
 
 from filelock import FileLock
+from hydra.core.config_store import ConfigStore
 from hydra.core.plugins import Plugins
-from hydra.types import HydraContext, RunMode
+from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
 from raterfuse.app.sweep.cell import Cell
@@ -64,9 +65,7 @@ class Launcher:
             config.hydra.hydra_logging.root.level = "WARNING"  # the sweep names each run itself
         small = sum(cell.heavy for cell in cells) < 2 and len(cells) < _MANY
         if self._left_to_us() and (small or os.cpu_count() == 1):
-            config.hydra.launcher = self.context.config_loader.load_configuration(
-                None, ["hydra/launcher=basic"], RunMode.MULTIRUN
-            ).hydra.launcher
+            config.hydra.launcher = ConfigStore.instance().load("hydra/launcher/basic.yaml").node
         return config
 
     def _left_to_us(self) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 import os
 import re
@@ -9,6 +10,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
@@ -76,6 +78,7 @@ class Tracking(Settings):
 
     def connect(self) -> MlflowClient:
         os.environ.update(_UNLESS_SET | dict(os.environ) | OFFLINE)
+        _import_mlflow()
         from mlflow import MlflowClient
 
         logging.getLogger("alembic").setLevel(logging.WARNING)
@@ -121,6 +124,17 @@ def local_folder(uri: str) -> Path | None:
     from mlflow.utils.file_utils import local_file_uri_to_path
 
     return Path(local_file_uri_to_path(uri)) if uri.startswith("file:") else None
+
+
+@cache
+def _import_mlflow() -> None:
+    """The garbage collector would take a quarter of this import's time, and find nothing."""
+    gc.disable()
+    try:
+        import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _create(file: Path, artifacts: Path) -> None:
