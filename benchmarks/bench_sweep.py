@@ -59,7 +59,7 @@ def grid(folder: Path) -> Iterator[Row]:
 def against_release(what: str, costs: list[list[Cost]]) -> Row:
     """`costs` holds a pair for each repeat: this version's, then that of version 0.1.0."""
     new, old = (min(column, key=lambda cost: cost.seconds) for column in zip(*costs, strict=True))
-    detail = f"{new.seconds:.1f} s and {new.peak_mb:.0f} MB; 0.1.0 took {old.seconds:.1f} s and {old.peak_mb:.0f} MB"
+    detail = " against ".join(f"{cost.seconds:.1f} s and {cost.peak_mb:.0f} MB" for cost in (new, old))
     return Row(f"{what}, against 0.1.0", new.seconds / old.seconds, "x", detail, at_most=1.15)
 
 

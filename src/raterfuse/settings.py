@@ -107,6 +107,8 @@ def number_in(text: str) -> int | float | None:
 def _as_kind(kinds: set[type], value: Any) -> Any:
     if isinstance(value, list):
         return [_as_kind(kinds, item) for item in value]
+    if isinstance(value, dict) and kinds <= {str, Path}:
+        return {key: _as_kind(kinds, item) for key, item in value.items()}
     if isinstance(value, bool) and kinds and kinds <= {str, Path, int, float}:
         return str(value).lower()  # a name, or else refused by a setting that wants a number
     if kinds and kinds <= {str, Path}:

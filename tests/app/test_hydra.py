@@ -100,6 +100,7 @@ def test_the_completion_script_works_in_bash(tmp_path):
         ("+typo=1", "no setting 'typo'"),
         ("hydra.sweep.typo=1", "hydra.sweep.typo"),
         ("--config-name nothing", "nothing"),
+        ("experiment=search launcher=serial fusion.w_d=4", "write -m 'fusion.w_d=choice(4)'"),
         ("--resolve", "goes with --cfg"),
         ("-m hydra/sweeper=optuna launcher=serial fusion.w_d=1,2", "may not choose by evaluation=truth"),
         ("-m hydra/sweeper=optuna launcher=serial evaluation=ridge protocol=paper", "are the test clips"),
@@ -109,7 +110,7 @@ def test_a_mistake_gets_one_line(project, capsys, line, message):
     assert run(*line.split()) == 2
     *others, error = capsys.readouterr().err.splitlines()
     assert message in error
-    assert not others or "optuna" in line  # which logs that it has made a study
+    assert not others or "launcher" in line  # Optuna logs that it has made a study
 
 
 def test_callbacks_see_a_single_run(project):

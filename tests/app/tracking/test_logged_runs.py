@@ -38,9 +38,9 @@ def test_a_run_holds_its_command_commit_data_duration_name_and_tags(project, mon
     assert (used.dataset.name, json.loads(used.dataset.source)) == ("mine", {"uri": str(project / "clips")})
     assert own.info.end_time - own.info.start_time >= 700
 
-    assert run("fusion=mean", "tracking.run_name=kept", "tracking.tags.paper=yes") == 0
+    assert run("fusion=mean", "tracking.run_name=kept", "tracking.tags.paper=true") == 0
     (same,) = logged()
-    assert (same.info.run_name, same.data.tags["paper"]) == ("kept", "yes")
+    assert (same.info.run_name, same.data.tags["paper"]) == ("kept", "true")
     assert same.info.end_time == own.info.end_time
 
 

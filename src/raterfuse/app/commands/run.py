@@ -31,6 +31,7 @@ add_arguments = command_line.add_hydra_flags
 def main(args: argparse.Namespace) -> int:
     folders = [folder.expanduser() for folder in (args.config_path, args.config_dir) if folder]
     look_in(*folders)
+    args.multirun |= "hydra.mode=MULTIRUN" in args.overrides
     application = Application(Origin.here(args.typed, folders), multirun=args.multirun)
     if args.shell_completion:
         _complete(application, args.overrides)

@@ -19,7 +19,7 @@ from raterfuse.app.sweep.inputs import Reader
 from raterfuse.app.sweep.launch import Launcher
 from raterfuse.app.sweep.origin import Origin
 from raterfuse.app.sweep.plan import Plan, Planner
-from raterfuse.app.sweep.progress import Follower, shown_path
+from raterfuse.app.sweep.progress import Follower
 from raterfuse.app.sweep.race import race
 from raterfuse.app.sweep.summary import summary
 from raterfuse.app.sweep.worker import JobFailed, attempt
@@ -63,6 +63,7 @@ class Application:
 
     def _trial(self, config: DictConfig, hydra: Any) -> float | None:
         with _refusing():
+            _refuse_fixed_and_searched(task_overrides(hydra))
             plan = self._plan(config, hydra)
         plan.check()  # a value out of range fails only its own trial
         with _refusing():
@@ -108,7 +109,9 @@ class Application:
 def planner_for(config: DictConfig, loader: ConfigLoader, multirun: bool) -> Planner:
     """The planner of the sweep that has this `config`. The command line wins over the sweeper's params."""
     params: Any = OmegaConf.select(config, "hydra.sweeper.params")
-    given: Any = OmegaConf.to_container(params, resolve=True) if params else {}
+    sweeping = multirun or config.hydra.mode == RunMode.MULTIRUN
+    ours = config.hydra.sweeper._target_.endswith(".PlannedSweeper")
+    given: Any = OmegaConf.to_container(params, resolve=True) if params and sweeping and ours else {}
     composer = Composer(loader, config.hydra.job.config_name, config.hydra.overrides.hydra)
     return Planner(
         composer, parse_grid(given, loader) | parse(task_overrides(config.hydra), loader), multirun
@@ -121,6 +124,16 @@ def _refusing() -> Iterator[None]:
         yield
     except InputError as error:
         raise Refused(str(error)) from None
+
+
+def _refuse_fixed_and_searched(overrides: Sequence[str]) -> None:
+    """Other sweepers take ``++key`` and ``key`` for two settings, and would report a value that never ran."""
+    given = dict(override.partition("=")[::2] for override in overrides)
+    for key in given:
+        if (value := given.get(f"++{key}")) is not None:
+            raise InputError(
+                f"The sweeper's params search {key}. To fix it, write -m '{key}=choice({value})'."
+            )
 
 
 def _objective(plan: Plan) -> str:
@@ -143,7 +156,7 @@ def _here(cells: Sequence[Cell], watch: Callable[[], None]) -> None:
 def _conclude(cells: Sequence[Cell]) -> None:
     if cells:
         folders = sorted(
-            {shown_path(cell.folder if len(cells) == 1 else cell.folder.parent) for cell in cells}
+            {cell.origin.shown(cell.folder if len(cells) == 1 else cell.folder.parent) for cell in cells}
         )
         print(f"\n{summary(cells)}\n")
         print(f"Results are in {', '.join(folders)}. Next: `raterfuse ui` or `raterfuse report`.")

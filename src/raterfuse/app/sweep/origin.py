@@ -42,6 +42,10 @@ class Origin:
         """Let a worker import what the command could."""
         sys.path.extend(folder for folder in self.import_path if folder not in sys.path)
 
+    def shown(self, path: Path) -> str:
+        """`path` as the user would type it in the folder of the command."""
+        return str(path.relative_to(self.folder) if path.is_relative_to(self.folder) else path)
+
     def as_record(self) -> dict[str, Any]:
         """What run.json keeps."""
         return {key: value for key, value in vars(self).items() if key != "process"} | {

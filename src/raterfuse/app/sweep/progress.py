@@ -1,6 +1,5 @@
 """Follows a sweep: logs each cell as it ends, and shows how far the others are."""
 
-import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -74,7 +73,7 @@ class Follower:
                     bar.update()
             self.launch(list(waiting), watch)
         for reason, group in failed.items():
-            details = "" if group[0] in finished else f" (see {shown_path(group[0].failure_file)})"
+            details = "" if group[0] in finished else f" (see {group[0].origin.shown(group[0].failure_file)})"
             self.failures.append(f"{'; '.join(map(name, group))} failed: {reason}{details}")
         return [cell for cell in cells if cell in finished]
 
@@ -91,14 +90,6 @@ class Follower:
             columns=scores,
             tracking=cell.tracking,
         )
-
-
-def shown_path(path: os.PathLike[str]) -> str:
-    """`path` from the working folder, if it can be reached from there."""
-    try:
-        return os.path.relpath(path)
-    except ValueError:  # on another drive of Windows
-        return str(path)
 
 
 def _progress(cell: Cell) -> str:

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from raterfuse.report.runs import LoggedRun
 
 _KEY, _SETTINGS, _LOGGED = "raterfuse.cell", "raterfuse.settings", "raterfuse.logged_ms"
+_OURS = f"attributes.status = 'FINISHED' AND tags.`{_KEY}` != ''"
 # These versions become tags. The run's run.json has all the others.
 _TAGGED_VERSIONS = ("python", "raterfuse", "numpy", "scipy", "torch", "pytorch-lightning", "opensmile")
 
@@ -131,9 +132,9 @@ class RunLog:
         return Path(folder)
 
     def _finished(self, experiments: list[str]) -> Iterator[Run]:
-        wanted, token = f"attributes.status = 'FINISHED' AND tags.`{_KEY}` != ''", None
+        token = None
         while token != "":
-            page = self.client.search_runs(experiments, wanted, page_token=token)
+            page = self.client.search_runs(experiments, _OURS, page_token=token)
             yield from page
             token = page.token or ""
 
@@ -155,7 +156,7 @@ class RunLog:
     def _first(self, experiment: str, evaluation: str) -> Run | None:
         """The experiment's first run under this evaluation. Later names say how their runs differ."""
         if (experiment, evaluation) not in self._firsts:
-            wanted = f"tags.`{_KEY}` != '' AND params.evaluation = '{evaluation}'"
+            wanted = f"{_OURS} AND params.evaluation = '{evaluation}'"
             for run in self.client.search_runs([experiment], wanted, max_results=1, order_by=["start_time"]):
                 self._firsts[experiment, evaluation] = run
         return self._firsts.get((experiment, evaluation))
