@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from raterfuse.agreement.pairwise import spearman_matrix
-from raterfuse.agreement.ranks import centred_ranks
+from raterfuse.agreement.ranks import centred_ranks_by_row
 from raterfuse.agreement.statistic import (
     ROUNDING,
     WHOLE,
@@ -76,7 +76,7 @@ class Spearman(Concordance):
 
     def prepare(self, values: Array) -> Array:
         self._values = values
-        return np.array([centred_ranks(trace) for trace in values])
+        return centred_ranks_by_row(values)
 
     def finish(self, *sums: Any) -> tuple[Any, ...]:
         return (mean_over_pairs(self._correlations(*sums), sums[0]),)
@@ -84,6 +84,11 @@ class Spearman(Concordance):
     def values(self) -> Array:
         if not self.traces.size:
             return super().values()
+        if self.complete:  # the products of all pairs add up to the square of the sum, less the squares
+            lengths, raters = np.sqrt(np.vecdot(self.traces, self.traces)), len(self.rows)
+            total = 1 / np.where(lengths > 0, lengths, np.inf) @ self.traces
+            mean = (total @ total - np.count_nonzero(lengths)) / (raters * (raters - 1))
+            return np.array([mean]).round(14)  # so that perfect agreement is exactly 1
         return np.array([mean_over_pairs(self.matrix, self.overlap(WHOLE))])
 
     def without_each(self) -> Array:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from raterfuse.ratings import Array
 
 _FEW_LEVELS = 24
+_SHORT_ROW = 1000  # samples up to which sorting all rows at once is faster than ranking each
 
 
 def tabulate(values: Array) -> tuple[Array, NDArray[np.intp]]:
@@ -39,5 +40,30 @@ def centred_ranks(values: Array) -> Array:
     array([-0.5, -0.5,  0. ,  1. ])
     """
     levels, counts = tabulate(values)
+    if not len(levels):
+        return np.zeros(values.shape)
     upto = counts.cumsum()
     return np.concatenate(([0.0], upto - (counts + upto[-1]) / 2)).take(codes(values, levels, counts))
+
+
+def centred_ranks_by_row(values: Array) -> Array:
+    """`centred_ranks` within each row.
+
+    >>> centred_ranks_by_row(np.array([[7, 7, np.nan, 9], [3, 2, 1, 0]]))
+    array([[-0.5, -0.5,  0. ,  1. ],
+           [ 1.5,  0.5, -0.5, -1.5]])
+    """
+    rows, samples = values.shape
+    if samples > _SHORT_ROW or not values.size:
+        return np.array([centred_ranks(row) for row in values]).reshape(values.shape)
+    rated = ~np.isnan(values)
+    sortable = np.fmin(values, np.inf)  # NaN would put argsort on its slow path
+    order = (np.argsort(sortable, axis=1) + samples * np.arange(rows)[:, None]).ravel()
+    ordered = sortable.take(order)
+    begins = np.append(True, ordered[1:] != ordered[:-1])
+    begins[::samples] = True
+    starts = np.flatnonzero(begins)
+    ties = np.diff(starts, append=values.size)
+    ranks = np.empty(values.size)
+    ranks[order] = np.repeat(starts % samples + ties / 2, ties)
+    return np.where(rated, ranks.reshape(values.shape) - rated.sum(axis=1, keepdims=True) / 2, 0.0)

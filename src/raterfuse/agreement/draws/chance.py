@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from raterfuse.agreement.ranks import centred_ranks
+from raterfuse.agreement.ranks import centred_ranks_by_row
 from raterfuse.agreement.statistic import WHOLE, Statistic, batches
 from raterfuse.ratings import Array
 
@@ -31,9 +31,8 @@ class Shapes(NamedTuple):
     @classmethod
     def of(cls, values: Array) -> "Shapes":
         rated, samples = ~np.isnan(values), values.shape[1]
-        ranks = np.array([centred_ranks(trace) for trace in values[rated.any(axis=1)]]).reshape(-1, samples)
-        counts = rated.sum(axis=1)
-        ranks *= np.sqrt(counts[counts > 0] / np.maximum(np.vecdot(ranks, ranks), 1e-9))[:, None]
+        ranks = centred_ranks_by_row(values)
+        ranks *= np.sqrt(rated.sum(axis=1) / np.maximum(np.vecdot(ranks, ranks), 1e-9))[:, None]
         angles = (
             np.outer(np.arange(samples) + 0.5, np.arange(1, min(samples, _COSINES + 1))) * np.pi / samples
         )
