@@ -56,6 +56,8 @@ def _add_files(app: FastAPI, study: Study) -> None:
 
 
 def _add_progress(app: FastAPI, study: Study, links: Links, dispatcher: Dispatcher) -> None:
+    scripts = [name for name in assets() if name.endswith(".js")]
+
     @app.get("/api/progress")
     def overview() -> Response:
         with snapshot(study.store) as db:
@@ -67,6 +69,7 @@ def _add_progress(app: FastAPI, study: Study, links: Links, dispatcher: Dispatch
         ]
         if found["crowd"]:
             found["crowd"] |= {"name": OPEN_LINK, "link": links.link(OPEN_LINK)}
+        found["viewer_scripts"] = scripts
         return JSONResponse({"title": study.plan.title, "notes": study.notes, "views": views, **found})
 
     @app.post("/api/replace-link")

@@ -8,10 +8,10 @@ import { agreementTable, copy, crowdCard, flaggedList, progressTable } from "./t
 const REFRESH_MS = 5000;
 const byId = (id) => document.getElementById(id);
 const shown = new Map();
-const loaded = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve)); // the viewer's scripts too
 let study = null;
 let flagged = [];
 let clip = null;
+let viewerLoaded = null;
 let viewer = null;
 let turn = 0;
 
@@ -56,14 +56,24 @@ function showRaters() {
   update("progress", { raters, tools: study.tools.map(({ name, clips }) => ({ name, clips })) }, (data) => progressTable(data, replaceLink));
 }
 
+async function loadViewer() {
+  try {
+    for (const name of study.viewer_scripts) {
+      await new Promise((onload, onerror) => document.head.append(el("script", { src: `viewer/${name}`, onload, onerror })));
+    }
+  } catch {
+    throw new Error("The plots could not be loaded. Please reload the page.");
+  }
+}
+
 async function refreshResults() {
   if (!byId("view").value) return;
   const mine = ++turn;
   const view = JSON.parse(byId("view").value);
-  const table = await get("agreement", view);
+  viewerLoaded ??= loadViewer(); // a second's work, which is done while the server does its own
+  const [table] = await Promise.all([get("agreement", view), viewerLoaded]);
   const [selected] = table.clips.find(([name]) => name === clip) ?? table.clips[0];
   const { traces, ...comparisons } = await get("traces", { ...view, clip: selected });
-  await loaded;
   if (mine !== turn) return; // the researcher has chosen something else meanwhile
 
   ({ flagged } = table);
