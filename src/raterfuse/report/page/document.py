@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 from urllib.parse import quote, urlencode
 
 import jinja2
+import numpy as np
 from tqdm import tqdm
 
 from raterfuse.colours import BAD
@@ -130,8 +131,20 @@ def spread(mean: float, sd: float, digits: int = 3) -> str:
     return both if sd > 0 else number(mean, digits)
 
 
+def signed(value: float) -> str:
+    """Three decimals, or as many more as it takes to show on which side of 0 the value lies.
+
+    >>> signed(0.0021), signed(-0.00004), signed(0.0)
+    ('+0.002', '-0.00004', '0.000')
+    """
+    if not 0 < abs(value) < 0.001:
+        return number(float(value), sign="+" if value else "")
+    return np.format_float_positional(value, 1, fractional=False, sign=True)
+
+
 def interval(lower: float, upper: float) -> str:
-    return ABSENT if math.isnan(lower) else f"{number(lower)} to {number(upper)}"
+    ends = (signed(round(end, 9)).removeprefix("+") for end in (lower, upper))
+    return ABSENT if math.isnan(lower) else " to ".join(ends)
 
 
 def p_value(p: float) -> str:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from raterfuse.colours import BAD, GOOD, INK, MUTED
 from raterfuse.plotting import shortened
 from raterfuse.report.comparing.contests import PLAIN_MEAN, Contest
-from raterfuse.report.page.document import ABSENT, Block, Plot, Section, Table
+from raterfuse.report.page.document import Block, Plot, Section, Table, signed
 from raterfuse.report.page.style import WIDTH
 
 _DRAWN_EM, _DRAWN = 8, 30
@@ -21,19 +21,6 @@ _HEADINGS = {
     "lower_alone": "Lower, alone",
     "upper_alone": "Upper, alone",
 }
-
-
-def signed(value: float) -> str:
-    """Three decimals, or as many more as it takes to show on which side of 0 the value lies.
-
-    >>> signed(0.0021), signed(-0.00004), signed(0.0)
-    ('+0.002', '-0.00004', '0.000')
-    """
-    if np.isnan(value):
-        return ABSENT
-    if abs(value) >= 0.001:
-        return f"{value:+.3f}"
-    return np.format_float_positional(value, 1, fractional=False, sign=True) if value else "0.000"
 
 
 def spoken(label: str) -> str:

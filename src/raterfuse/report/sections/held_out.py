@@ -7,7 +7,7 @@ import pandas as pd
 
 from raterfuse.report.comparing import contests
 from raterfuse.report.comparing.groups import Comparison, comparisons, sections
-from raterfuse.report.page.document import Block, Notice, Table
+from raterfuse.report.page.document import Block, Notice, Table, signed
 from raterfuse.report.runs import LoggedRun
 from raterfuse.report.sections import gaps
 
@@ -37,7 +37,7 @@ def _ranking(evaluation: str, comparison: Comparison) -> list[Block]:
     columns = {"difference": "Gain on the mean", "lower": "Lower", "upper": "Upper"}
     shown = pd.DataFrame(
         {"Method": table["method"], "r": table["r"]}
-        | {heading: table[column].map(gaps.signed) for column, heading in columns.items()}
+        | {heading: table[column].map(signed) for column, heading in columns.items()}
     )
     note = f"95% intervals over {over}, for all rows together." if over else "Intervals need more clips."
     if evaluation == "split_half":

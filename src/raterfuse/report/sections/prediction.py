@@ -11,7 +11,7 @@ import pandas as pd
 from raterfuse.evaluation import significance
 from raterfuse.report.comparing import contests, quoted
 from raterfuse.report.comparing.groups import Comparison, comparisons, sections, without
-from raterfuse.report.page.document import Block, Notice, Section, Table, p_value, spread
+from raterfuse.report.page.document import Block, Notice, Section, Table, p_value, signed, spread
 from raterfuse.report.runs import LoggedRun
 from raterfuse.report.sections import features, gaps, grid
 
@@ -136,7 +136,8 @@ def _anova(runs: Mapping[str, LoggedRun], quoting: bool) -> list[Block]:
         columns=["First", "Second", "Difference", "Lower", "Upper", "p"],
     )
     caption = "Tukey's HSD over seeds, with 95% intervals"
-    pairs = Table("tukey", caption, table, shown=table.assign(p=table["p"].map(p_value)), digits=4)
+    shown = table.assign(**table[["Difference", "Lower", "Upper"]].map(signed), p=table["p"].map(p_value))
+    pairs = Table("tukey", caption, table, shown=shown)
     return [text, Section("Each pair of them", [pairs], folded=True)]
 
 
