@@ -47,6 +47,8 @@ def printed(capsys, tmp_path, monkeypatch):
         ("evaluation=lstm model.hidden=8 --cfg job --resolve -p evaluation.lstm.model", "hidden: 8"),
         ("-c job -p fusion.max_iter +fusion.max_iter=3", "\n3\n"),
         ("+window=3 'fusion.w_d=${window}' --cfg job --resolve", "w_d: 3"),
+        ("-m +hydra.sweeper.params.fusion.w_d=1,2 -c job -p fusion.w_d", "1.0\n---\n2.0"),
+        ("'+trainer.default_root_dir=${hydra:runtime.output_dir}' -c job --resolve", "/multirun/hydra/"),
         ("+experiment=affectrank --cfg job", "experiment: affectrank"),
     ],
 )
@@ -95,6 +97,7 @@ def test_the_completion_script_works_in_bash(tmp_path):
     ("line", "message"),
     [
         ("fusion=emm", "Did you mean 'em'"),
+        ("fusion=null", "no fusion choice 'null'"),
         ("fuson=mean", "Did you mean 'fusion'"),
         ("fusion.wd=3", "Did you mean 'fusion.w_d'"),
         ("+typo=1", "no setting 'typo'"),

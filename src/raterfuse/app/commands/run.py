@@ -11,7 +11,6 @@ from typing import Any
 import yaml
 from hydra import initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.hydra_config import HydraConfig
 from hydra.core.utils import env_override
 from hydra.types import RunMode
 
@@ -64,7 +63,6 @@ def _print_configs(args: argparse.Namespace, overrides: Sequence[str]) -> None:
     with explained(), initialize_config_dir(str(command_line.CONF), version_base=command_line.VERSION_BASE):
         loader = GlobalHydra.instance().config_loader()
         config = loader.load_configuration(args.config_name, list(overrides), RunMode.MULTIRUN)
-        HydraConfig.instance().set_config(config)
         plans = planner_for(config, loader, args.multirun).plans()
     shown: list[Any] = [plan.config if args.resolve else plan.unresolved for plan in plans]
     if args.package not in (None, "_global_"):

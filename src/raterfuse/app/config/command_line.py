@@ -13,15 +13,16 @@ from typing import Any, ClassVar
 import hydra
 from hydra.core.config_search_path import ConfigSearchPath, SearchPathQuery
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import ValueType
 from hydra.core.plugins import Plugins
 from hydra.core.utils import env_override
 from hydra.plugins.search_path_plugin import SearchPathPlugin
 from hydra.types import RunMode, TaskFunction
 from omegaconf import DictConfig, OmegaConf
 
-from raterfuse.app.config.axes import for_hydra
+from raterfuse.app.config.axes import for_hydra, spelt
 from raterfuse.app.config.compose import explained
-from raterfuse.app.config.overrides import split
+from raterfuse.app.config.overrides import split, values_in
 from raterfuse.app.config.schema import GROUPS
 from raterfuse.errors import require
 
@@ -30,6 +31,7 @@ _PACKAGE = Path(__file__).parents[2]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
 VERSION_BASE = "1.3"
 _OUTPUT_KEYS = ("hydra.run.dir", "hydra.sweep.dir")
+_PARAMS = "hydra.sweeper.params."
 
 
 class OwnConfigsFirst(SearchPathPlugin):
@@ -52,6 +54,7 @@ def add_hydra_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config-path", "-cp", type=Path)
     parser.add_argument("--config-dir", "-cd", type=Path)
     parser.add_argument("--info", "-i", nargs="?", const="all")
+    parser.add_argument("--version", action="version", version=f"Hydra {hydra.__version__}")
     for names in ("--help -h", "--hydra-help", "--resolve", "--run -r", "--shell-completion -sc"):
         parser.add_argument(*names.split(), action="store_true")
 
@@ -78,27 +81,34 @@ def overrides_for_hydra(arguments: Sequence[str], folders: Sequence[Path], multi
             given.setdefault("output_dir", given[key])
     if given.get("hydra/sweeper") == "optuna":  # whose default is to minimize
         given.setdefault("hydra.sweeper.direction", "maximize")
-    overrides = []
-    for key, text in given.items():
-        name = key.lstrip("+")
-        if key.startswith("~") or (re.match(r"hydra[./]", name) and name not in _OUTPUT_KEYS):
-            overrides.append(f"{key}={text}" if text or not key.startswith("~") else key)
-            continue
-        value = for_hydra(name, text)
-        with explained():
-            swept = OverridesParser.create().parse_override(f"{name}={value}").is_sweep_override()
-        is_group = bool(re.search("[/@]", name)) or any((top / name).is_dir() for top in (*folders, CONF))
-        if swept and not multirun:
-            lists = not is_group and "(" not in value
-            require(lists, f"{name} has several values. Add -m to sweep them.")
-            value, swept = f"[{value}]", False
-        if name in (*GROUPS, "launcher", *_OUTPUT_KEYS):
-            key = name
-        elif not (is_group or swept):
-            key = f"++{name}"
-        if (key, value) != ("experiment", "null"):
-            overrides.append(f"{key}={value}")
-    return overrides
+    unchosen = [("experiment", "null"), ("launcher", "null")]  # Hydra takes no null for a group
+    return [
+        _override(key, text, folders, multirun) for key, text in given.items() if (key, text) not in unchosen
+    ]
+
+
+def _override(key: str, text: str, folders: Sequence[Path], multirun: bool) -> str:
+    name = key.lstrip("+")
+    if name.startswith(_PARAMS):  # Hydra would refuse the commas, and nest the dotted key
+        is_quoted = text.startswith(("'", '"')) and len(values_in(text)) == 1
+        sweep = values_in(text)[0] if is_quoted else text
+        return f"++{_PARAMS[:-1]}={spelt({name.removeprefix(_PARAMS): sweep})}"
+    if key.startswith("~") or (re.match(r"hydra[./]", name) and name not in _OUTPUT_KEYS):
+        return f"{key}={text}" if text or not key.startswith("~") else key
+    value = for_hydra(name, text)
+    with explained():
+        parsed = OverridesParser.create().parse_override(f"{name}={value}")
+    swept = parsed.is_sweep_override()
+    is_group = bool(re.search("[/@]", name)) or any((top / name).is_dir() for top in (*folders, CONF))
+    if swept and not multirun:  # then the commas can only make a list
+        listed = not is_group and parsed.value_type == ValueType.SIMPLE_CHOICE_SWEEP
+        require(listed, f"{name} has several values. Add -m to sweep them.")
+        value, swept = f"[{value}]", False
+    if is_group and not swept and not isinstance(parsed.value(), str | list):
+        value = spelt(text)  # so that it is refused as a choice that does not exist
+    if name in (*GROUPS, "launcher", *_OUTPUT_KEYS):
+        return f"{name}={value}"
+    return f"{key}={value}" if is_group or swept else f"++{name}={value}"
 
 
 @contextmanager

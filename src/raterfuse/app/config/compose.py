@@ -92,8 +92,8 @@ class Composer:
     def _choice(self, key: str, choice: object) -> str:
         if key.startswith("~"):
             return key
-        if choice is None:
-            return "" if key == "experiment" else f"{key}=null"
+        if (key, choice) == ("experiment", None):
+            return ""
         require(choice != [], f"{key}=[] leaves nothing to choose; name one of its files.")
         group = key.lstrip("+").partition("@")[0]
         names = [str(name) for name in (choice if isinstance(choice, list) else [choice])]

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from hydra.core.config_loader import ConfigLoader
@@ -52,7 +53,6 @@ class Application:
 
     def sweep(self, context: HydraContext, config: DictConfig) -> None:
         """Plan and check every run, launch those that are missing, and print their table."""
-        HydraConfig.instance().set_config(config)
         planner = planner_for(config, context.config_loader, self.multirun)
         plans = planner.plans()
         for name in planner.skipped:
@@ -108,6 +108,9 @@ class Application:
 
 def planner_for(config: DictConfig, loader: ConfigLoader, multirun: bool) -> Planner:
     """The planner of the sweep that has this `config`. The command line wins over the sweeper's params."""
+    # Configs are resolved before their jobs exist, so ${hydra:runtime.output_dir} is the sweep's folder.
+    config.hydra.runtime.output_dir = str(Path(config.hydra.sweep.dir).absolute())
+    HydraConfig.instance().set_config(config)
     params: Any = OmegaConf.select(config, "hydra.sweeper.params")
     sweeping = multirun or config.hydra.mode == RunMode.MULTIRUN
     ours = config.hydra.sweeper._target_.endswith(".PlannedSweeper")

@@ -132,6 +132,7 @@ def _write_results(
 def _facts(cell: Cell, trial: Trial, fused: Fused, outcomes: dict[str, Outcome]) -> dict[str, Any]:
     dataset = trial.dataset
     rates, scales = ({getattr(clip, key) for clip in dataset.corpus.values()} for key in ("rate_hz", "scale"))
+    notes = [*fused.notes, *(note for outcome in outcomes.values() for note in outcome.notes)]
     return {
         "format": FORMAT_VERSION,
         "name": cell.name,
@@ -153,7 +154,7 @@ def _facts(cell: Cell, trial: Trial, fused: Fused, outcomes: dict[str, Outcome])
         "listed_split": bool(dataset.split),
         "needs_stimulus": trial.method.needs_stimulus,
         "shifts": Golds(fused.gold).shifts,
-        "notes": [*fused.notes, *(note for outcome in outcomes.values() for note in outcome.notes)],
+        "notes": list(dict.fromkeys(notes)),
         "origin": cell.origin.as_record(),
         "source_hash": source_version(),
         "own_code_hashes": own_code(cell.config),
