@@ -69,7 +69,8 @@ def _data_set(
 
 
 def _name(run: LoggedRun) -> str:
-    return f"{run.dataset} {run.facts.get('dimension') or ''}".strip()
+    dimension = run.facts.get("dimension") or ""
+    return run.dataset if dimension in run.dataset else f"{run.dataset} {dimension}"
 
 
 def _title(first: LoggedRun, oldest_first: list[LoggedRun], latest_first: list[LoggedRun]) -> str:
