@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import raterfuse as rf
-from raterfuse.simulation.raters import simulate
+from raterfuse.simulation.raters import simulate, wander
 
 
 @pytest.fixture
@@ -29,6 +29,14 @@ def test_a_statistic_of_a_frame_is_that_of_its_raters(clip, frame):
     raters = list(clip.raters)
     for given in (frame, frame[raters], frame[raters].T, frame.set_index("time"), clip.to_frame()):
         assert rf.krippendorff_alpha(given) == pytest.approx(rf.krippendorff_alpha(clip.values))
+
+
+def test_fusing_two_camps_names_them():
+    rng = np.random.default_rng(0)
+    signals = [wander(600, 4, rng) for _ in range(2)]
+    clip = rf.Ratings([signals[i >= 6] + 0.4 * wander(600, 2, rng) for i in range(11)], rate_hz=1)
+    with pytest.warns(UserWarning, match="camps.*'rater7'"):
+        rf.fuse(clip)
 
 
 def test_public_calls_can_be_sent_to_another_process():

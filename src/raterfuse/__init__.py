@@ -79,8 +79,9 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'raterfuse' has no attribute {name!r}")
     found = getattr(import_module(f"raterfuse.{_HOMES[name]}"), name)
     if name in _STATISTICS or name in _TAKE_A_CORPUS:
-        from raterfuse.api import reading_first
+        from raterfuse.api import naming_camps, reading_first
 
+        found = naming_camps(found) if name == "fuse" else found
         found = reading_first(found, statistic=name in _STATISTICS)
     globals()[name] = found
     return found

@@ -1,10 +1,13 @@
-"""Lets the public calls that take ratings take whatever `read` takes: a path or a DataFrame too."""
+"""What public calls gain from the layers above them: reading a path or a DataFrame, and finding camps."""
 
 import os
+import warnings
 from collections.abc import Callable
 from functools import wraps
 from inspect import signature
 from typing import Any
+
+from raterfuse.ratings import Corpus, Golds, Ratings, as_corpus
 
 
 def reading_first(function: Callable[..., Any], *, statistic: bool) -> Callable[..., Any]:
@@ -23,6 +26,22 @@ def reading_first(function: Callable[..., Any], *, statistic: bool) -> Callable[
         return function(**settings)
 
     call.__module__ = "raterfuse"  # where pickle finds it
+    return call
+
+
+def naming_camps(fuse: Callable[..., Golds]) -> Callable[..., Golds]:
+    """`fuse`, with the command's warning where `consensus` has had to choose between camps of raters."""
+
+    @wraps(fuse)
+    def call(corpus: Corpus | Ratings, *arguments: Any, **settings: Any) -> Golds:
+        golds = fuse(corpus, *arguments, **settings)
+        if any(gold.anchor for gold in golds.values()):
+            from raterfuse.checking.camps import find_camps
+
+            if notes := find_camps(as_corpus(corpus)).notes(python=True):
+                warnings.warn(" ".join(notes), stacklevel=3)
+        return golds
+
     return call
 
 
