@@ -29,6 +29,7 @@ _PREFERENCES = {
     "dom.push.connection.enabled": False,
     "media.gmp-manager.updateEnabled": False,
     "services.settings.server": "data:,#remote-settings-dummy/v1",
+    "media.cubeb.force_mock_context": True,  # without a sound card, Firefox refuses to play sound
     "ui.primaryPointerCapabilities": 6,  # a mouse, which a machine without a screen does not report
 }
 _KEYS = {
