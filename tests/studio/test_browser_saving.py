@@ -112,7 +112,7 @@ def test_a_point_dragged_while_a_large_video_cannot_be_loaded_is_stored_with_the
         hands.drag_point(page, 0, 0, 4)
         server.start()
         saved(page)
-        assert hands.ready(page) > 5
+        assert hands.ready(page) >= 5
         assert [action[:3] for action in ana.next()["actions"]] == [["mark", 5, 2], ["shift", 0, 4]]
 
 

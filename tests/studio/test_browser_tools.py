@@ -102,6 +102,12 @@ def test_undo_after_going_back_takes_the_mark_that_was_made_last(page, begin):
     assert sitting.marks() == [[2, 1, 0], [9, -1, 0]]
 
 
+def test_listening_again_stops_where_the_marking_has_yet_to_go_on(page, begin):
+    begin(earlier=[("at", 0.5)], affectrank={})
+    click(page, "Listen again")
+    until(page, "media.played.length && media.paused && Math.abs(media.currentTime - 0.5) < 0.001")
+
+
 def test_a_double_click_on_start_rating_does_not_hand_in_the_clip(page, begin):
     sitting = begin(1, likert={"dimensions": {"name": "joy", "low": "sad", "high": "glad"}})
     hands.play_out(page)

@@ -45,7 +45,7 @@ class AffectRank:
         return state
 
     def poke(self, page):
-        hands.click(page, "Listen again")
+        hands.click(page, "Play")
 
     def check_page(self, page, state):
         np.testing.assert_allclose(_times_on_lane(page, ".arrows svg"), [t for t, _ in state], atol=1e-3)

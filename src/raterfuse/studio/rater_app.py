@@ -69,6 +69,7 @@ def rater_app(study: Study, recorder: Recorder, dispatcher: Dispatcher) -> FastA
                 for part in standing.parts
             ],
             "at_most": standing.at_most,
+            "shared": bool(study.plan.crowd or study.plan.design),
             "begun": standing.begun,
             "notice": standing.notice,
             "invalid_events": recorder.invalid_events(rater),

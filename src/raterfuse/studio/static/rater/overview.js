@@ -13,8 +13,9 @@ export function overviewPage(study, notices, onContinue) {
     paragraphs(study.instructions),
     el("ol", { class: "parts" }, study.parts.map((counts) => part(counts, study.at_most))),
     el("p", { class: "muted" },
-      "Each part begins with a short tutorial. Your work is saved as you go, so you can stop at any time " +
-      "and open the same link later. Please keep your link to yourself."),
+      "Each part begins with a short tutorial. Your work is saved as you go, so you can stop and open the same link later. ",
+      study.shared && "If you stay away for long, the rest may go to someone else. ",
+      "Please keep your link to yourself."),
     el("button", { class: "primary large", onclick: onContinue, disabled: Boolean(problem) }, study.begun ? "Continue" : "Start"));
 }
 

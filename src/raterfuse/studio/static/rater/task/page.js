@@ -37,6 +37,7 @@ export function taskPage(step, record, onDone, signal) {
 
   function everyFrame() {
     if (signal.aborted) return;
+    player.stopIfDue();
     tool.draw();
     const state = tool.state();
     say(hint, state.hint);

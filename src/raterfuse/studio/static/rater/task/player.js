@@ -14,6 +14,7 @@ export class Player extends EventTarget {
   ready = false;
   failed = false;
   furthest = () => Infinity; // how far a seek may go
+  stopAt = Infinity; // where the present playback is to stop
   #known = 0; // the last time seen; it stands in while the media is loading
   #flowingFrom = 0;
 
@@ -28,7 +29,7 @@ export class Player extends EventTarget {
     const on = (type, handle) => media.addEventListener(type, handle, { signal });
     on("loadedmetadata", () => {
       [this.ready, this.failed] = [true, false];
-      if (this.#known) media.currentTime = this.#known;
+      if (this.#known) this.#moveMedia();
     });
     on("durationchange", () => {
       if (Number.isFinite(media.duration)) this.duration = media.duration;
@@ -50,6 +51,7 @@ export class Player extends EventTarget {
     on("ratechange", () => (media.playbackRate = 1));
     on("playing", () => (this.#flowingFrom = this.#known));
     on("timeupdate", () => {
+      this.stopIfDue();
       if (!this.playing || media.seeking) return;
       this.#known = media.currentTime;
       this.#emit("progress");
@@ -114,13 +116,24 @@ export class Player extends EventTarget {
   seek(time) {
     this.pause();
     this.#known = clamp(time, 0, Math.min(this.furthest(), this.duration));
-    if (this.ready) this.media.currentTime = this.#known;
+    if (this.ready) this.#moveMedia();
     this.#emit("seek");
+  }
+
+  /** Call it for every frame: the media's own clock ticks only four times a second. */
+  stopIfDue() {
+    if (this.playing && this.time >= this.stopAt) this.seek(this.stopAt);
+  }
+
+  /** It stops just short of the end: Firefox fails for good on a seek to the very end of a WAV file. */
+  #moveMedia() {
+    this.media.currentTime = Math.min(this.#known, this.duration - END_SLACK_S / 4);
   }
 
   #stop() {
     if (!this.playing) return;
     this.playing = false;
+    this.stopAt = Infinity;
     this.#emit("stop");
   }
 

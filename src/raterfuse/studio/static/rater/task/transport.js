@@ -15,6 +15,7 @@ export function transport(task, { history, reached, lane, buttons }) {
   const again = iconButton("again", step.has_video ? "Watch again" : "Listen again", () => {
     player.seek(0);
     player.play();
+    player.stopAt = reached(); // what follows has yet to be rated
   });
   const undoing = undoControls(task, history);
   const time = el("span", { class: "time muted" });

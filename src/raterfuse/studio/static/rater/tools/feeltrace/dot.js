@@ -11,8 +11,11 @@ export class Dot {
     const { bounded, dimensions } = step.tool;
     Object.assign(this, { player, trace, practice, bounded, flat: dimensions.length === 1 });
     player.furthest = () => (practice ? Infinity : trace.reached);
-    player.on("start", (time) => this.retracing || this.#beginStretch(time));
-    player.on("progress", (time) => (this.rating ? trace.advance(time) : this.stopAtTheRatingsEnd()));
+    player.on("start", (time) => {
+      if (this.retracing) player.stopAt = trace.reached; // what follows has yet to be rated
+      else this.#beginStretch(time);
+    });
+    player.on("progress", (time) => this.rating && trace.advance(time));
     player.on("stop", (time) => {
       if (this.rating) trace.advance(time);
       trace.open = null;
@@ -59,14 +62,9 @@ export class Dot {
     this.holder = null;
   }
 
-  /** Watching again must not run on into the part that has yet to be rated. */
-  stopAtTheRatingsEnd() {
-    const { player, trace } = this;
-    if (player.playing && !this.rating && player.time >= trace.reached) player.seek(trace.reached);
-  }
-
   #beginStretch(time) {
     this.#value = this.value;
+    this.player.stopAt = Infinity;
     // The media can creep on after a pause, which must leave no gap.
     this.trace.begin(this.practice ? time : Math.min(time, this.trace.reached), this.#value);
   }

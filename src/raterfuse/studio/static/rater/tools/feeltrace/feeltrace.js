@@ -33,7 +33,6 @@ export function feeltrace(task) {
   });
 
   function draw() {
-    dot.stopAtTheRatingsEnd();
     pollStick();
     bar.draw();
     pad.node.classList.toggle("held", dot.rating);
@@ -48,7 +47,8 @@ export function feeltrace(task) {
     if (!player.playing) return `${bounded ? take : PRESS_PLAY} to ${trace.reached ? "go on" : "start"}.`;
     if (TOUCH) return bounded ? "Keep the dot where the feeling is." : "Slide up or down on the pad.";
     if (!bounded) return "Use the mouse wheel, or the up and down keys.";
-    return { null: "The dot is resting. Point at it to move it.", mouse: "Click or press Space to pause." }[dot.holder] ?? "Press Space to pause.";
+    if (!dot.holder) return "The dot is resting. Point at it to move it.";
+    return dot.holder === "mouse" ? "Click or press Space to pause." : "Press Space to pause.";
   }
 
   function state() {

@@ -4,12 +4,12 @@ const TAP_SLACK = 0.06; // of the pad's radius; a finger that moves less than th
 const STEPS_A_RADIUS = 5;
 
 export function finger({ player, step }, pad, dot) {
-  let touch = null; // {id, first, last, slid, started}
+  let touch = null; // {id, first, last, slid, startedAt}; `startedAt` is the time from which it started the clip
 
   function press(event) {
     if (event.pointerType === "mouse" || touch || player.ended) return;
     const value = pad.valueAt(event);
-    touch = { id: event.pointerId, first: value, last: value, slid: false, started: !player.playing };
+    touch = { id: event.pointerId, first: value, last: value, slid: false, startedAt: player.playing ? null : player.time };
     pad.node.setPointerCapture(event.pointerId);
     if (step.tool.bounded) dot.moveTo(value, "finger", event);
     player.play();
@@ -24,9 +24,11 @@ export function finger({ player, step }, pad, dot) {
     touch.last = value;
   }
 
-  /** On an unbounded pad, a tap above or below the dot moves it one step. */
   function lift(event) {
-    if (step.tool.bounded || touch.slid || touch.started || !player.playing) return;
+    // A browser may refuse to play until the finger has lifted.
+    if (player.time === touch.startedAt) player.play();
+    if (step.tool.bounded || touch.slid || touch.startedAt !== null || !player.playing) return;
+    // On an unbounded pad, a tap above or below the dot moves it one step.
     dot.moveBy([Math.sign(touch.first[0] - pad.heightOf(dot.value)), 0], "finger", event);
   }
 

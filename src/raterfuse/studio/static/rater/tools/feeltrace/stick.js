@@ -43,6 +43,14 @@ export function stick({ player, step, signal }, dot) {
   return function poll() {
     const elapsedS = (performance.now() - polledAt) / 1000;
     polledAt = performance.now();
-    for (const gamepad of navigator.getGamepads?.() ?? []) if (gamepad) read(gamepad, elapsedS);
+    for (const gamepad of gamepads()) read(gamepad, elapsedS);
   };
+}
+
+function gamepads() {
+  try {
+    return [...navigator.getGamepads()].filter(Boolean);
+  } catch {
+    return []; // plain HTTP, or a proxy's Permissions-Policy, can withhold them
+  }
 }
