@@ -7,9 +7,10 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import raterfuse as rf
-from benchmarks.harness import CLIP_S, TRAINING_CLIPS, VERBIO_CLIPS, Row, best_of, python, real_data
+from benchmarks.harness import CLIP_S, VERBIO_CLIPS, Row, best_of, python, real_data
 from raterfuse import fusion
 from raterfuse.datasets import green
 from raterfuse.fusion.comparisons.choose import choose_comparisons
@@ -21,38 +22,19 @@ from tests.support.judges import simulated_answers
 SIZES = {"ten times VerBIO": (10 * VERBIO_CLIPS, CLIP_S, 1.0), "one hour at 25 Hz": (1, 3600, 25.0)}
 FEATURES = 88
 SEEDS = 10
-# The anchor, whether the questions are chosen, and the judge's error in standard deviations of the truth.
-JUDGES = [("stimulus", True, 0.0), ("stimulus", True, 0.25), ("stimulus", False, 0.0), ("panel", True, 0.0)]
 
 
 def rows() -> Iterator[Row]:
     yield from memory()  # first: a child process starts from its parent's peak
-    yield from em_rounds()
+    yield from em_time()
     if data := real_data():
         yield from dba_peers(data)
+        yield real_comparisons(data)
         yield from comparisons(data)
         yield from events(data)
 
 
-def em_rounds() -> Iterator[Row]:
-    from scipy.linalg import solveh_banded
-
-    corpus, _ = simulate(TRAINING_CLIPS, CLIP_S)
-    samples = sum(clip.samples for clip in corpus.values())
-    band, moment = np.asfortranarray(np.full((9, samples), 0.1)), np.ones(samples)
-    band[0] = 4
-    floor = best_of(lambda: solveh_banded(band, moment, lower=True, check_finite=False), 20)
-
-    def round_s(distribution: str) -> float:
-        short, long = (rf.EM(distribution=distribution, max_iter=rounds, tol=0) for rounds in (1, 11))
-        return (best_of(lambda: long.fit(corpus), 3) - best_of(lambda: short.fit(corpus), 3)) / 10
-
-    gaussian, skew = round_s("gaussian"), round_s("skew_normal")
-    detail = f"{1e3 * gaussian:.1f} ms against {1e3 * floor:.1f} ms; {TRAINING_CLIPS} clips, 4 raters, 9 taps"
-    yield Row("A round of em, in banded solves", gaussian / floor, "x", detail, at_most=4)
-    yield Row(
-        "A skew-normal round, in Gaussian rounds", skew / gaussian, "x", f"{1e3 * skew:.0f} ms", at_most=10
-    )
+def em_time() -> Iterator[Row]:
     corpus, _ = simulate(VERBIO_CLIPS, CLIP_S)
     for name in ("gaussian", "skew_normal"):
         seconds = best_of(lambda name=name: rf.fuse(corpus, "em", distribution=name), 1)
@@ -78,7 +60,7 @@ def memory() -> Iterator[Row]:
         for size, shape in SIZES.items():
             call = f"fuse_simulated({name!r}, {settings | short}, *{shape})"
             cost = python(f"from benchmarks.bench_methods import fuse_simulated; {call}")
-            detail = f"{cost.seconds:.1f} s with start-up and simulation{', one round' * bool(short)}"
+            detail = f"{cost.seconds:.1f} s with start-up and simulation{', one round' if short else ''}"
             yield Row(f"{label}: {size}", cost.peak_mb, "MB", detail, at_most=4000)
 
 
@@ -103,33 +85,30 @@ def dba_peers(data: Path) -> Iterator[Row]:
         yield Row(f"dba on green A against {peer}", theirs / ours, "x", detail, at_least=2)
 
 
+def real_comparisons(data: Path) -> Row:
+    dataset, table = green.load(root=data / "green", task="A"), pd.read_csv(data / "green-comparisons.csv")
+    parts = ("reference", "nearer", "farther")
+    lengths = [table[f"{part}_end_s"] - table[f"{part}_s"] for part in parts]
+    answers = rf.Comparisons(**{f"{part}_s": table[f"{part}_s"] for part in parts}, excerpt_s=lengths)
+    gold = rf.fuse(replace(dataset.corpus["TaskA"], comparisons=answers))["clip"]
+    r = pearson(gold.values, dataset.truth["TaskA"].values[0])
+    return Row(f"Green A with {answers.count} real comparisons", r, "r", gold.shift_note, at_least=0.96)
+
+
 def comparisons(data: Path) -> Iterator[Row]:
     """Real ratings, corrected by a simulated judge who answers 300 questions and is wrong one time in ten."""
-    for task in ("A", "B"):
-        dataset = green.load(root=data / "green", task=task)
-        ((name, clip),) = dataset.corpus.items()
-        corpus, truth = {name: replace(clip, stimulus=dataset.features[name])}, dataset.truth[name]
-        for anchor, chosen, blur in JUDGES:
-            gold = rf.fuse(corpus, "consensus", anchor=anchor)[name]
-            scores = [corrected_r(gold, truth, chosen, blur, seed) for seed in range(SEEDS)]
-            before = pearson(gold.values, truth.values[0])
-            detail = f"from {before:.3f}; {min(scores):.3f} to {max(scores):.3f} over {SEEDS} seeds"
-            how = f"anchor={anchor}, {'chosen' if chosen else 'random'}{', blurred judge' * bool(blur)}"
-            target = 0.95 if (task, anchor, chosen, blur) == ("A", *JUDGES[0]) else None
-            yield Row(
-                f"Green {task}, simulated comparisons: {how}", np.mean(scores), "r", detail, at_least=target
-            )
-
-
-def corrected_r(gold: rf.Gold, truth: rf.Signal, chosen: bool, blur: float, seed: int) -> float:
-    if chosen:
-        questions = choose_comparisons(gold, 300, seed=seed)
-    else:
-        questions = (
-            2.0 * np.random.default_rng([1, seed]).random((300, int(gold.duration_s / 2))).argsort()[:, :3]
-        )
-    answers = simulated_answers(truth, questions, excerpt_s=2.0, blur=blur * truth.values.std(), seed=seed)
-    return pearson(correct_levels(gold, answers, (0, 1)).values, truth.values[0])
+    dataset = green.load(root=data / "green", task="A")
+    clip, truth = replace(dataset.corpus["TaskA"], stimulus=dataset.features["TaskA"]), dataset.truth["TaskA"]
+    gold = rf.fuse(clip, anchor="stimulus")["clip"]
+    for how in ("chosen", "random"):
+        scores = []
+        for seed in range(SEEDS):
+            drawn = np.random.default_rng([1, seed]).random((300, int(gold.duration_s / 2))).argsort()[:, :3]
+            questions = choose_comparisons(gold, 300, seed=seed) if how == "chosen" else 2.0 * drawn
+            answers = simulated_answers(truth, questions, excerpt_s=2.0, seed=seed)
+            scores.append(pearson(correct_levels(gold, answers, (0, 1)).values, truth.values[0]))
+        detail = f"{min(scores):.3f} to {max(scores):.3f} over {SEEDS} seeds"
+        yield Row(f"Green A, simulated comparisons, {how}", np.mean(scores), "r", detail, at_least=0.95)
 
 
 def events(data: Path) -> Iterator[Row]:

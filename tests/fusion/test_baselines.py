@@ -122,7 +122,7 @@ def test_shares_equal_those_of_a_general_solver(seed):
 def test_dba_works_where_numba_has_nowhere_to_cache(monkeypatch):
     from numba.core import caching
 
-    from raterfuse.fusion import dtw
+    from raterfuse.fusion.dba import dtw
 
     monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [])
     module = runpy.run_path(dtw.__file__)

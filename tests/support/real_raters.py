@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from scipy.io import loadmat
 
 import raterfuse as rf
 from raterfuse.datasets import green
@@ -13,7 +14,7 @@ from raterfuse.fusion.mean import weighted_mean
 from raterfuse.messages import plural
 from raterfuse.metrics import ccc, pearson
 from raterfuse.ratings import Array, Gold, panel
-from raterfuse.timegrid import advance, onto
+from raterfuse.timegrid import advance, onto, resample
 
 CROWD_SHIFTS_S = np.arange(-3, 3.1, 0.5)  # a crowd is late too, by an unknown amount
 
@@ -30,9 +31,9 @@ class Panel:
     reference: Mapping[str, Array]
     is_crowd: bool  # the reference is the mean of all other raters, not a truth
 
-    def score(self, gold: Mapping[str, Gold], any_shift: bool = False) -> tuple[float, float]:
+    def score(self, gold: Mapping[str, Gold]) -> tuple[float, float]:
         """The mean r over clips, and the CCC over the clips joined."""
-        shifts = CROWD_SHIFTS_S if self.is_crowd or any_shift else [0.0]
+        shifts = CROWD_SHIFTS_S if self.is_crowd else [0.0]
         moved = ([advance(g.values, shift * g.rate_hz) for g in gold.values()] for shift in shifts)
         references = [self.reference[name] for name in gold]
         scored = ((np.nanmean(list(map(pearson, traces, references))), traces) for traces in moved)
@@ -49,7 +50,7 @@ class Draw:
     panels: int
     clips: int | None = None  # None: all
     rate_hz: float = 2.0
-    variant: str = ""  # "crowd", "excerpts", "fast", "gaps", "new raters" or "units"
+    variant: str = ""  # "excerpts", "gaps" or "new raters"
 
     @property
     def label(self) -> str:
@@ -61,7 +62,7 @@ class Draw:
         pool, rng = load(root, self.source, self.rate_hz), np.random.default_rng(seed)
         everyone, crowd = (
             panel(pool.corpus),
-            pool.truth is None or self.variant in ("crowd", "excerpts", "fast"),
+            pool.truth is None or self.variant == "excerpts",
         )
         for _ in range(self.panels):
             corpus, reference = {}, {}
@@ -86,10 +87,6 @@ class Draw:
                 start = rng.integers(clip.samples * 3 // 4)
                 row[start : start + clip.samples // 4] = np.nan
             values[rng.random(values.shape) < 0.1] = np.nan
-        elif self.variant == "fast":
-            clip = replace(clip, rate_hz=4 * clip.rate_hz)
-        elif self.variant == "units":  # as with an unbounded wheel
-            values = values * 4.0 ** np.arange(len(values))[:, None]
         return replace(clip, values=values, scale=None), trace
 
 
@@ -101,6 +98,8 @@ HEADLINE = (
     Draw("pitch", 5, 100),
     Draw("films", 4, 40, rate_hz=1.0),
     Draw("tension", 4, 40),
+    Draw("music arousal", 4, 100, rate_hz=1.0),
+    Draw("music valence", 4, 100, rate_hz=1.0),
 )
 
 
@@ -118,6 +117,10 @@ def load(root: Path, source: str, rate_hz: float) -> Pool:
         ]
         hertz = np.genfromtxt(root / "pitch/truth.csv", delimiter=",", names=True)["Value"]
         return Pool({name: clip.select(moving)}, {name: onto(rf.Signal(hertz, rate_hz=60.0), clip)[0]})
+    if source.startswith("music"):
+        pieces = loadmat(root / "music/Korhonen.mat", squeeze_me=True, struct_as_record=False)["Kor"]
+        clips = [rf.Ratings(p.Data.T, rate_hz=1.0) for p in pieces if source.endswith(p.Measure.lower())]
+        return Pool({f"piece {number}": resample(clip, rate_hz) for number, clip in enumerate(clips, 1)})
     path = {"films": "films/valence.csv", "tension": "tension/ratings"}[source]
     corpus = rf.read(root / path, rate_hz=rate_hz, quiet=True)
     throughout = sorted(set.intersection(*(set(clip.raters) for clip in corpus.values())))

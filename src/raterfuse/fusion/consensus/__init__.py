@@ -71,6 +71,7 @@ class Consensus(Method):
     def fit(self, corpus: Corpus) -> ConsensusFit:
         corpus = as_corpus(corpus)
         fit = self._on_the_clock(estimate(corpus, self.constants), corpus)
+        # Only now: the shared lag is read from traces that the comparisons have not yet corrected.
         return replace(fit, correct_levels=self.correct_levels)
 
     def _on_the_clock(self, fit: ConsensusFit, corpus: Corpus) -> ConsensusFit:

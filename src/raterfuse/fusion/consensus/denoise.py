@@ -18,7 +18,8 @@ from raterfuse.fusion.progress import counted
 from raterfuse.ratings import Array
 
 OCTAVES = np.arange(-9, 5.1, 0.25)  # log2 of the frequency of each band, in hertz
-_SHARP_ROUNDS, _SHARP_HZ, _SHARP_REACH_S = 12, 2.0, 15.0
+_SHARP_ROUNDS = 12
+_KERNEL_S = 15.0  # further away than this, the filter smears nothing of note
 _BATCH_SAMPLES = 500_000  # raters are transformed together, as far as memory allows
 
 
@@ -34,9 +35,8 @@ class Denoiser:
         unreliable = min(1.0, float(ratio(noise.sum(), power.sum(), float(noise.any()))))
         low_pass = 1 / (1 + (2 * np.pi * 2**OCTAVES * constants.low_pass_s * unreliable) ** 2)
         prior = (1 - (1 - constants.low_pass_gain) * unreliable) * low_pass
-        near = np.exp(
-            -0.5 * ((OCTAVES[:, None] - OCTAVES) / max(constants.pooled_octaves * unreliable, 0.01)) ** 2
-        )
+        width = max(constants.pooled_octaves * unreliable, 0.01)
+        near = np.exp(-0.5 * ((OCTAVES[:, None] - OCTAVES) / width) ** 2)
         power, noise, count = near @ power, near @ noise, near @ count
         # The standard error of a measured gain is in proportion to the noise.
         belief = ratio(count, count + constants.low_pass_weight * unreliable**2)
@@ -62,15 +62,15 @@ class Denoiser:
 
 
 def _sharp_part(lost: Array, gains: Array, moves: Moves) -> Array:
-    """The peaks of what a filter with these `gains` `lost`, which stand far out from the rest of it."""
-    starts = np.arange(0, len(lost), max(1, int(moves.rate_hz / _SHARP_HZ)))
+    """The peaks that stand far out in `lost`, which is what a filter with these `gains` removed."""
+    starts = np.arange(0, len(lost), max(1, int(moves.rate_hz / moves.constants.compare_hz)))
     sizes = np.diff(starts, append=len(lost))
     left = coarse = np.add.reduceat(lost, starts) / sizes
     limit = moves.constants.sharp_deviations**2 * np.mean(coarse**2)
     if not (coarse**2 > limit).any():
         return np.zeros(len(lost))
     # Setting a part aside makes the filter lose more at that place, so the part grows over the rounds.
-    kernel = _kernel(gains[: len(coarse) + 1], round(_SHARP_REACH_S * moves.rate_hz / sizes[0]))
+    kernel = _kernel(gains[: len(coarse) + 1], round(_KERNEL_S * moves.rate_hz / sizes[0]))
     mirrored = np.pad(np.arange(len(coarse)), len(kernel) // 2, "symmetric")
     for _ in range(_SHARP_ROUNDS):
         sharp = left - limit * left / np.maximum(left * left, limit)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -58,60 +59,46 @@ class ConsensusFit(Fit):
         blend = Blend.of(clip, moves, raters, self.spread)
         offsets = level_offsets(clip, blend, raters, self.level)
         trace = clip_level(clip, raters, offsets) + self.stretch * self.denoiser.apply(blend)
-        shift = self._shift_s(clip) * clip.rate_hz
-        values = (self.level + advance(trace, shift)).clip(*extremes(self._aligned(clip, raters)))
+        shift_s, ends = self._shift_s(clip), self._ends(clip)
+        values = self.level + advance(trace, shift_s * clip.rate_hz)
+        values = values.clip(*extremes(self._aligned(clip, raters)))
         values[~clip.rated.any(axis=0)] = np.nan
 
-        lower = upper = None
+        details = {"shift_s": shift_s, "anchor": self.anchor} | self._remarks(clip, moves, raters)
         if self.scatter is not None:
-            half = advance(
-                band.half_width(blend.even, errors(blend, raters, offsets, trace), self.scatter), shift
-            )
-            lower, upper = (values - half).clip(*self._ends(clip)), (values + half).clip(*self._ends(clip))
-        present = [name for name, rated in zip(clip.raters, clip.rated.any(axis=1), strict=True) if rated]
-        turned = {name for name, rater in zip(clip.raters, raters, strict=True) if rater.inverted}
-        flat = {name for name, variance in zip(clip.raters, moves.variance, strict=True) if variance == 0}
-        inverted = tuple(name for name in present if name in turned)
-        left_out = tuple(name for name in present if name in flat) if moves.variance.any() else ()
-        notes = (
-            *self.notes,
-            *(f"Rater {name!r} moves against the others, and was turned over." for name in inverted),
-            *(
-                f"Rater {name!r} never moves, and has no part in the shape of the result."
-                for name in left_out
-            ),
-            *(
-                f"Rater {name!r} was not in the fitted panel, and counts as an average rater."
-                for name in present
-                if name not in self.raters
-            ),
-        )
-        gold = gold_of(
-            clip,
-            values,
-            lower=lower,
-            upper=upper,
-            shift_s=self._shift_s(clip),
-            anchor=self.anchor,
-            inverted=inverted,
-            left_out=left_out,
-            notes=notes,
-        )
+            half = band.half_width(blend.even, errors(blend, raters, offsets, trace), self.scatter)
+            half = advance(half, shift_s * clip.rate_hz)
+            details |= {"lower": (values - half).clip(*ends), "upper": (values + half).clip(*ends)}
+        gold = gold_of(clip, values, **details)
         if not (self.correct_levels and clip.comparisons):
             return gold
         from raterfuse.fusion.comparisons.correct import correct_levels  # SciPy is slow to import
 
-        return correct_levels(gold, clip.comparisons, self._ends(clip), retime=False)
+        return correct_levels(gold, clip.comparisons, ends, retime=False)
 
     def filters(self) -> dict[str, tuple[Array, Array]]:
         return {name: (np.array([r.lag_s]), np.array([r.gain])) for name, r in self.raters.items()}
 
+    def _remarks(self, clip: Ratings, moves: Moves, raters: Sequence[Rater]) -> dict[str, Any]:
+        """The fields of `Gold` that say who was turned over or left out."""
+        inverted, left_out, notes = [], [], list(self.notes)
+        for row in np.flatnonzero(clip.rated.any(axis=1)):
+            name = clip.raters[row]
+            if name not in self.raters:
+                notes.append(f"Rater {name!r} was not in the fitted panel, and counts as an average rater.")
+            if raters[row].inverted:
+                inverted.append(name)
+                notes.append(f"Rater {name!r} moves against the others, and was turned over.")
+            if moves.variance[row] == 0 and moves.variance.any():
+                left_out.append(name)
+                notes.append(f"Rater {name!r} never moves, and has no part in the shape of the result.")
+        return {"inverted": tuple(inverted), "left_out": tuple(left_out), "notes": tuple(notes)}
+
     def _shift_s(self, clip: Ratings) -> float:
         if self.anchor != "panel":
             return self.shared_lag_s
-        return shared_lag.at_most(
-            self.shared_lag_s, self.constants.shift_share_of_clip * clip.duration_s, self.constants
-        )
+        longest_s = self.constants.shift_share_of_clip * clip.duration_s
+        return shared_lag.at_most(self.shared_lag_s, longest_s, self.constants)
 
     def _ends(self, clip: Ratings) -> tuple[float, float]:
         """The scale, or without one the lowest and the highest rating that anyone gave."""
@@ -127,8 +114,10 @@ class ConsensusFit(Fit):
         lowest, highest = extremes(clip.values)
         if not (lowest < highest).any():
             # Nobody is later than anybody here. Nor is anyone upside down, unless all of them are.
-            turned = all(r.inverted for r, rated in zip(raters, clip.rated, strict=True) if rated.any())
-            bias = float(column(raters, "bias")[clip.rated.any(axis=1)].mean()) if clip.rated.any() else 0.0
+            present = [
+                rater for rater, rated in zip(raters, clip.rated, strict=True) if rated.any()
+            ] or raters
+            turned, bias = all(rater.inverted for rater in present), float(column(present, "bias").mean())
             return [replace(rater, lag_s=0.0, inverted=turned, bias=bias) for rater in raters]
         longest_s = self.constants.lag_share_of_clip * clip.duration_s
         lags_s = (column(raters, "lag_s") - self.shared_lag_s).clip(-longest_s, longest_s)
@@ -150,9 +139,8 @@ class ConsensusFit(Fit):
         ]
 
     def _aligned(self, clip: Ratings, raters: Sequence[Rater]) -> Array:
-        values = advance_ratings(
-            clip, column(raters, "lag_s") + self._shift_s(clip), self.constants.dropout_s
-        )
+        lags_s = column(raters, "lag_s") + self._shift_s(clip)
+        values = advance_ratings(clip, lags_s, self.constants.dropout_s)
         for row, rater in enumerate(raters):
             if rater.inverted:
                 values[row] = (2 * self.level + rater.bias - values[row]).clip(*self._ends(clip))

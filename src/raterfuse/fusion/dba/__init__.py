@@ -68,7 +68,7 @@ class DBA(PerClip):
 
 
 def _medoid(traces: Array, mean: Array, reach: int) -> Array:
-    from raterfuse.fusion import dtw  # Numba is slow to import
+    from raterfuse.fusion.dba import dtw  # Numba is slow to import
 
     # Ordered by their values, so that a tie, which two raters always are, does not go by the row.
     ordered = sorted(traces, key=lambda trace: (np.float32(np.sum((trace - mean) ** 2)), trace.tobytes()))
@@ -81,7 +81,7 @@ def _medoid(traces: Array, mean: Array, reach: int) -> Array:
 
 
 def _averaged(center: Array, traces: Array, rated: NDArray[np.bool_], reach: int) -> Array:
-    from raterfuse.fusion import dtw  # Numba is slow to import
+    from raterfuse.fusion.dba import dtw  # Numba is slow to import
 
     totals, counts = np.zeros((2, *traces.shape))
     for row, trace in enumerate(traces):

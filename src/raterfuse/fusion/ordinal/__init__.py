@@ -10,7 +10,7 @@ from raterfuse.errors import require
 from raterfuse.fusion.consensus import Consensus
 from raterfuse.fusion.mean import weighted_mean
 from raterfuse.fusion.method import Fit, Method, gold_of
-from raterfuse.fusion.preference import latent_trace
+from raterfuse.fusion.ordinal.preference import latent_trace
 from raterfuse.fusion.smoothing import box
 from raterfuse.fusion.units import at_rate, back_on, like
 from raterfuse.metrics import is_flat, midranks, pearson
