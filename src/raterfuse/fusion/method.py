@@ -69,7 +69,8 @@ class Fit(Shown, ABC):
 
     def _rows(self) -> Iterable[Mapping[str, object]]:
         for name, (lags_s, weights) in self.filters().items():
-            yield {"rater": name, "lag_s": lags_s[weights.argmax()], "gain": weights.sum()}
+            gain = weights.sum()  # a filter delays slow moves by its mean lag
+            yield {"rater": name, "lag_s": lags_s @ weights / gain if gain else np.nan, "gain": gain}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from raterfuse.fusion.smoothing import box, savgol
 from raterfuse.metrics import is_flat
 from raterfuse.ratings import Array, Corpus, Gold, Golds, Ratings
 from raterfuse.settings import Settings
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,6 +126,9 @@ class TreatedFit(Fit):
     @property
     def needs_stimulus(self) -> bool:
         return self.fit.needs_stimulus
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        return self.fit.plot(ax)
 
     def _headline(self) -> str:
         return self.fit._headline()

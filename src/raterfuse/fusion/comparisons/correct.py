@@ -139,4 +139,4 @@ def answers_within(clock: Gold, answers: Comparisons) -> Comparisons:
         kept.any(),
         f"No comparison lies within its clip, {clock.start_s:g} to {end_s:g} s. Give their times in seconds.",
     )
-    return answers.only(kept)
+    return answers.only(np.asarray(kept))

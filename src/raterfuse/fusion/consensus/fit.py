@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from raterfuse.fusion.units import advance_ratings, extremes
 from raterfuse.messages import plural
 from raterfuse.ratings import Array, Gold, Ratings, shift_note
 from raterfuse.timegrid import advance
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _SHOWN = ("lag_s", "lag_error_s", "gain", "bias", "noise", "agreement", "weight", "inverted")
 
@@ -79,10 +82,16 @@ class ConsensusFit(Fit):
     def filters(self) -> dict[str, tuple[Array, Array]]:
         return {name: (np.array([r.lag_s]), np.array([r.gain])) for name, r in self.raters.items()}
 
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw each rater's gain against their lag, on `ax` or in a new figure."""
+        ax = super().plot(ax)
+        ax.set_ylabel("gain; negative is inverted")
+        return ax
+
     def _remarks(self, clip: Ratings, moves: Moves, raters: Sequence[Rater]) -> dict[str, Any]:
         """The fields of `Gold` that say who was turned over or left out."""
         inverted, left_out, notes = [], [], list(self.notes)
-        for row in np.flatnonzero(clip.rated.any(axis=1)):
+        for row in np.flatnonzero(clip.rated.any(axis=1)).tolist():
             name = clip.raters[row]
             if name not in self.raters:
                 notes.append(f"Rater {name!r} was not in the fitted panel, and counts as an average rater.")

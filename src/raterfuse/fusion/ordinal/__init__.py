@@ -58,7 +58,7 @@ class OrdinalFit(Fit):
         )
         values = like(self._latent(clip.changes or _ranked(clip), clip), mean)
         # On the mean's samples: it has a value wherever someone gave events, with or without a trace.
-        marked = Ratings([mean], rate_hz=clip.rate_hz, start_s=clip.start_s, comparisons=clip.comparisons)
+        marked = Ratings(mean[None], rate_hz=clip.rate_hz, start_s=clip.start_s, comparisons=clip.comparisons)
         return gold_of(marked, values.clip(*clip.scale) if clip.scale else values, notes=notes)
 
     def filters(self) -> dict[str, tuple[Array, Array]]:
