@@ -25,7 +25,8 @@ from raterfuse.ratings import Array, Corpus, Ratings
 from raterfuse.timegrid import bridge, thin
 
 SAME_SIGNAL = 0.7  # signals that correlate more than this share half of their variance, and are one
-SMALLEST_SHARE = 0.15  # of the raters in a camp; and a camp has at least two
+DISTINCT = 0.55  # of the likeness of two signals; real panels have mere differences of style above this
+SMALLEST_SHARE = 0.2  # of the raters in a camp; and a camp has at least two
 LEAST_LOADING = 0.2  # of a member, who must also have half the loading of the camp's better raters
 LOG_MARGIN = 1.0  # this and DOUBT were set on simulated panels, so that one camp is seldom split
 DOUBT = 0.7  # standard errors by which two signals must stay under SAME_SIGNAL
@@ -133,7 +134,7 @@ class _Search:
             return False  # the sides have no clip in common
         between = np.sum(evidence * expected * r) / known
         return (
-            abs(between) + DOUBT / np.sqrt(evidence[evidence > 0].mean()) < SAME_SIGNAL
+            abs(between) < min(DISTINCT, SAME_SIGNAL - DOUBT / np.sqrt(evidence[evidence > 0].mean()))
             and self._beyond_chance(one, whole, self._following(whole.rows, other))
             and self._beyond_chance(other, whole, self._following(whole.rows, one))
             and np.abs(self._lagged_correlations(one, other)).max() < SAME_SIGNAL

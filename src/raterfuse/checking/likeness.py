@@ -1,7 +1,7 @@
 """How alike every two raters of each clip are. Camps and assignments are both read from this.
 
-Likeness is a correlation between filtered traces. The filter removes jitter, and gives changes about as much
-weight as slow trends, which any two raters can share by luck.
+Likeness is the mean of two correlations: of the smoothed traces, and of their changes. The second keeps slow
+trends, which any two raters can share by luck, from deciding alone.
 """
 
 from __future__ import annotations
@@ -20,9 +20,8 @@ from raterfuse.timegrid import bridge
 Index: TypeAlias = NDArray[np.intp]
 
 SMOOTH_S = 1.5  # the standard deviation of the Gaussian that removes jitter
-TREND_S = 10.0  # above this time constant a trace counts by its level, and below it by its changes
-OPENING_S = 15.0  # left out, up to an eighth of the clip: raters are still leaving the tool's starting value
-SHORT_S = 60.0  # in a shorter clip, the filter's times shrink in proportion
+WAIT_S = 20.0  # a first hold up to this long, and up to a sixth of the clip, is the tool's starting value
+SHORT_S = 60.0  # in a shorter clip, the smoothing shrinks in proportion
 LEAST_RATED = 0.5  # of a clip; a shorter trace is not compared
 
 
@@ -106,34 +105,45 @@ def sum_by(index: Index, values: NDArray[Any], size: int) -> Array:
 
 
 def _compare(clip: Ratings) -> _ClipPairs:
-    unit_s = min(1.0, clip.duration_s / SHORT_S)
-    values = clip.values[:, int(min(OPENING_S * clip.rate_hz, clip.samples / 8)) :]
-    raters, rated = list(clip.raters), None
+    values, raters, rated = clip.values, list(clip.raters), None
     if np.isnan(values).any():
-        known = ~np.isnan(values)
-        kept = known.mean(axis=1) >= LEAST_RATED
-        raters = [name for name, enough in zip(raters, kept, strict=True) if enough]
-        rated = known[kept].astype(np.float64)
+        kept = np.flatnonzero(clip.rated.mean(axis=1) >= LEAST_RATED)
+        raters, rated = [raters[row] for row in kept], clip.rated[kept].astype(np.float64)
         values = np.array([bridge(trace) for trace in values[kept]]).reshape(rated.shape)
-    if (step := int(clip.rate_hz * unit_s)) > 1:
-        starts = np.arange(0, values.shape[1] - step + 1, step)
-        values = np.add.reduceat(values[:, : starts[-1] + step], starts, axis=1)
-    values = values[:, -_quick_length(values.shape[1]) :]
-    values = values - values[:, :1]  # makes a flat trace exactly 0
-    # Mirrored, so that the filter sees no jump between the end of a trace and its start.
-    gains = _filter(values.shape[1], clip.rate_hz * unit_s / max(step, 1))
-    cosines = (np.fft.rfft(np.concatenate([values, values[:, ::-1]], axis=1))[:, : len(gains)] * gains).real
-    sizes = np.sqrt(np.vecdot(cosines, cosines))
-    cosines /= (sizes + 1e-300)[:, None]
-    power = cosines * cosines
+    cosines = _cosines(
+        _without_waiting(values, clip.rate_hz), clip.rate_hz * min(1, clip.duration_s / SHORT_S)
+    )
+    # A cosine's slope grows with its frequency. Each half has length 1, so that a product is a correlation.
+    halves = np.stack([cosines, cosines * np.arange(cosines.shape[1])], axis=1)
+    halves /= np.sqrt(2 * np.vecdot(halves, halves) + 1e-300)[..., None]
+    shapes, power = halves.reshape(len(raters), 2 * cosines.shape[1]), halves[:, 0] ** 2 + halves[:, 1] ** 2
     power[:, 1:-1] = (power[:, :-2] + 2 * power[:, 1:-1] + power[:, 2:]) / 4  # a raw spectrum is too spiky
     first, second = _pairs(len(raters))
-    r, variance = (cosines @ cosines.T)[first, second], (power @ power.T)[first, second]
+    r, variance = (shapes @ shapes.T)[first, second], (power @ power.T)[first, second]
     # No pair counts for more than white noise would, however little their spectra overlap.
-    evidence = (variance > 0) / np.maximum(variance, 1 / len(gains))
+    evidence = (variance > 0) / np.maximum(variance, 1 / cosines.shape[1])
     if rated is not None:
-        evidence *= (rated @ rated.T)[first, second] / rated.shape[1]
-    return _ClipPairs(raters, sizes > 0, r.astype(np.float32), evidence.astype(np.float32))
+        evidence *= (rated @ rated.T)[first, second] / clip.samples
+    return _ClipPairs(raters, power.any(axis=1), r.astype(np.float32), evidence.astype(np.float32))
+
+
+def _without_waiting(values: Array, rate_hz: float) -> Array:
+    """Each trace as if it had begun after its first move, since a common starting value is no likeness."""
+    head = values[:, : 1 + int(min(WAIT_S * rate_hz, values.shape[1] / 6))]
+    waited = (head != head[:, :1]).argmax(axis=1, keepdims=True)
+    start = np.where(waited, waited + 1, 0)  # the sample of the move is a mean of both values
+    return values[np.arange(len(values))[:, None], np.maximum(np.arange(values.shape[1]), start)]
+
+
+def _cosines(values: Array, rate_hz: float) -> Array:
+    """The cosine transform of each smoothed trace, without its mean. That of a flat trace is exactly 0."""
+    if (step := int(rate_hz)) > 1:
+        samples = values.shape[1] // step
+        values, rate_hz = values[:, : samples * step].reshape(-1, samples, step).mean(axis=2), rate_hz / step
+    values = values[:, : _quick_length(values.shape[1])] - values[:, :1]
+    factors = _smoothing(values.shape[1], rate_hz)
+    mirrored = np.concatenate([values, values[:, ::-1]], axis=1)
+    return (np.fft.rfft(mirrored)[:, : len(factors)] * factors).real
 
 
 @lru_cache(maxsize=1024)
@@ -143,14 +153,13 @@ def _quick_length(samples: int) -> int:
 
 
 @lru_cache(maxsize=1024)
-def _filter(samples: int, rate_hz: float) -> NDArray[np.complex128]:
-    """Factors that turn the FFT of a mirrored trace into the cosine transform of the filtered trace."""
+def _smoothing(samples: int, rate_hz: float) -> NDArray[np.complex128]:
+    """Factors that turn the FFT of a mirrored trace into the cosine transform of the smoothed trace."""
     per_sample = np.pi * np.arange(samples) / samples
-    radians = per_sample * rate_hz
-    radians = radians[radians < 3 / SMOOTH_S]
-    gains = np.hypot(1, TREND_S * radians) * np.exp(-0.5 * (SMOOTH_S * radians) ** 2)
+    per_sample = per_sample[per_sample * rate_hz < 3 / SMOOTH_S]
+    gains = np.exp(-0.5 * (SMOOTH_S * rate_hz * per_sample) ** 2)
     gains[0] = 0  # removes the mean
-    return gains * np.exp(-0.5j * per_sample[: len(gains)])
+    return gains * np.exp(-0.5j * per_sample)
 
 
 @lru_cache(maxsize=64)
