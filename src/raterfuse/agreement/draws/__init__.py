@@ -130,7 +130,9 @@ def draw(
         return {}
     groups = _groups(whole, kind, ratings)
     # The draws are moved by the groups' departure from the whole, so that p compares like with like.
-    offset = values - np.mean([values if part is whole else part.values() for part, _ in groups], axis=0)
+    offset = np.zeros(len(values))
+    if len(groups) > 1:
+        offset = values - np.mean([part.values() for part, _ in groups], axis=0)
     by_chance = np.mean([rotated(part, opening[rows], rotations, rng) for part, rows in groups], axis=0)
     errors = np.empty((len(values), 0))
     if weights is not None:
