@@ -110,7 +110,7 @@ CHANGES = "clip,rater,dimension,time,change\n" + "".join(
 
 
 def test_a_studio_export_gives_changes_comparisons_and_the_calibration_clip(tmp_path):
-    put(tmp_path / "ratings.csv", long(ratings()).to_csv(index=False))
+    put(tmp_path / "ratings.csv", long(ratings()).rename(columns={"value": "arousal"}))
     put(tmp_path / "changes.csv", CHANGES)
     put(
         tmp_path / "comparisons.csv",

@@ -132,7 +132,7 @@ def test_columns_that_are_named_after_clips_are_clips(kind, tmp_path):
 def test_wide_files_named_after_raters_are_not_taken_for_clips(tmp_path):
     for row in range(3):
         put(tmp_path / f"rater{row}.csv", clip_columns(row, CLIPS))
-    with pytest.raises(rf.InputError, match=r"a rater, or each file.*data\.pattern"):
+    with pytest.raises(rf.InputError, match=r"more than one way.*data\.pattern=\{rater\}"):
         rf.read(tmp_path)
     assert rf.read(tmp_path, pattern="{rater}")["intro"].values.tolist() == CLIPS["intro"].tolist()
     assert rf.read(tmp_path, format="wide")["rater0"].raters == tuple(CLIPS)
@@ -141,8 +141,8 @@ def test_wide_files_named_after_raters_are_not_taken_for_clips(tmp_path):
 @pytest.mark.parametrize(
     ("mine", "other", "message", "settings"),
     [
-        ("x", "y", "a rater, or each file", {"pattern": "{clip}_{rater}", "dimension": "x"}),
-        ("valence", "mouse", "the only rating", {"value_column": "valence"}),
+        ("x", "y", "more than one way", {"pattern": "{clip}_{rater}", "dimension": "x"}),
+        ("valence", "mouse", "more than one way", {"value_column": "valence"}),
         ("valence_rating", "arousal_rating", r"data\.dimension", {"dimension": "valence"}),
     ],
 )

@@ -186,7 +186,7 @@ WRITERS = [
 def test_every_format_gives_the_ratings_that_were_written(write, seed, tmp_path):
     clips = ratings(seed)
     write(clips, tmp_path)
-    corpus = rf.read(tmp_path, rate_hz=RATE_HZ, dimension="arousal", quiet=True)
+    corpus = rf.read(tmp_path, rate_hz=RATE_HZ, dimension="arousal" if write is darma else None, quiet=True)
     assert list(corpus) == list(clips)
     for name, clip in corpus.items():
         assert (sorted(clip.raters), clip.start_s) == (sorted(RATERS), 0)

@@ -91,6 +91,6 @@ def test_a_header_of_two_rows_names_two_things(levels, tmp_path):
         return {"a.csv": long(clips).pivot(index="time", columns=levels, values="value").to_csv()}
 
     assert_reads(tmp_path, pivot(CLIPS), CLIPS, pattern="{{{}}}_{{{}}}".format(*levels))
-    with pytest.raises(rf.InputError, match=r"a rater\?.*data\.pattern"):
+    with pytest.raises(rf.InputError, match=r"more than one way.*data\.header"):
         rf.read(tmp_path)
     assert_reads(tmp_path, pivot({"valence": VALUES, "arousal": -VALUES}), {"a": VALUES}, dimension="valence")

@@ -44,7 +44,7 @@ def test_the_names_of_raters_files_give_clip_and_rater(names, panels, tmp_path):
 def test_file_names_that_could_be_either_way_round_need_a_pattern(tmp_path):
     for name in ("x_p", "x_q", "y_p", "y_q"):
         trace_file(tmp_path, f"{name}.csv")
-    with pytest.raises(rf.InputError, match=r"other way round.*data\.pattern"):
+    with pytest.raises(rf.InputError, match=r"pattern=\{clip\}_\{rater\}"):
         rf.read(tmp_path)
     assert rf.read(tmp_path, pattern="{rater}_{clip}.csv")["p"].raters == ("x", "y")
 
@@ -52,7 +52,7 @@ def test_file_names_that_could_be_either_way_round_need_a_pattern(tmp_path):
 def test_files_of_very_different_lengths_are_not_taken_for_raters_of_one_clip(tmp_path):
     for name, samples in (("bach", 20), ("ravel", 90), ("satie", 45)):
         trace_file(tmp_path, f"{name}.csv", samples)
-    with pytest.raises(rf.InputError, match="may be clips"):
+    with pytest.raises(rf.InputError, match=r"pattern=\{rater\}.*pattern=\{clip\}"):
         rf.read(tmp_path)
 
 
@@ -69,7 +69,7 @@ def test_two_versions_of_one_trace_are_refused_and_two_copies_are_not(tmp_path):
     put(tmp_path / "copy.csv", CLEAN["long"])
     assert len(rf.read(tmp_path)["clip"].raters) == 3
     put(tmp_path / "copy.csv", long({"clip": -VALUES}).to_csv(index=False))
-    with pytest.raises(rf.InputError, match=r"copy\.csv.*also in .*a\.csv"):
+    with pytest.raises(rf.InputError, match=r"more than one way.*'a', 'copy'"):
         rf.read(tmp_path)
 
 

@@ -94,13 +94,15 @@ def test_small_tables_read_as_worked_by_hand(text, settings, rate_hz, values, tm
 
 
 def test_the_account_gives_the_counts_and_what_was_set_aside(tmp_path, capsys):
-    one(tmp_path, "time,a,b,piece / 0,1,2,x / 1,9,3,x / 1,9,3,x", scale=(1, 5))
+    one(tmp_path, "time,a,b,note / 0,1,2,x / 1,9,3,y / 1,9,3,y", scale=(1, 5))
     first, *rest = capsys.readouterr().err.splitlines()
     assert first.endswith("1 clip, 2 raters, 2 s at 1 Hz; values 1 to 3, scale 1 to 5; 25.0% missing.")
     assert [line.strip() for line in rest] == [
+        "Clips: 'a'.",
+        "Raters: 'a', 'b'.",
         "Set aside, duplicate rows: 1.",
         "Set aside, values outside the scale 1 to 5: 1.",
-        "Set aside, columns that are not ratings: 'piece'.",
+        "Set aside, columns that are not ratings: 'note'.",
     ]
 
 

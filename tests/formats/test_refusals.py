@@ -39,7 +39,7 @@ STEADY = " / ".join(f"{time},{time % 5 + 1},3" for time in range(30))
         ('"time,a,b" / "0,1,2" / "1,2,3"', "each row lies in one cell"),
         ("time,a,time.1,b / 0,1,0,2 / 1,2,2,3", "hold different times"),
         ("Time (frames),a,b / 0,1,2 / 1,2,3", r"counts frames.*data\.source_hz"),
-        (" / ".join(",".join([f"0.{n}"] * 40) for n in range(3)), "time must run down the rows"),
+        (" / ".join(",".join([f"0.{n}"] * 40) for n in range(3)), r"data\.source_hz"),
         *(
             (
                 f"time,a,b / {STEADY.replace('/ 15,', f'/ {slip},')}",
@@ -52,7 +52,10 @@ STEADY = " / ".join(f"{time},{time % 5 + 1},3" for time in range(30))
             for code in (9, -1, 88)
         ),
         (f"time,a / {' / '.join(f'{t},0.{t % 7 + 1}' for t in range(9))} / 9,-99", "'a' has -99 at 9 s"),
-        ("time,a / " + " / ".join(f"{t % 90},{t % 7}" for t in range(105)), r"line 92: this time already"),
+        (
+            "time,a / " + " / ".join(f"{t % 90},{t % 7}" for t in range(105)),
+            r"line 92: the clock starts again",
+        ),
         ("time,a,b / 0:30,1,2 / 1.5,2,3 / 1:30,3,4", "line 3: '1.5'"),
         ("time,a,b / 0,1,2 / 1,2,3 / 1e12,3,4", "line 4: the time 1e12 is past the limit of 24 hours"),
         (f"time,a,b / {STEADY} / 30000,3,4", "line 32: the time 30000 is over 20 times"),
@@ -81,7 +84,7 @@ STEADY = " / ".join(f"{time},{time % 5 + 1},3" for time in range(30))
             "line 2: column 'a' has the value '01. Mai'",
         ),
         ("time_a,a,time_b,b / 0,1,0.2,2 / 1,2,1.4,3", "hold different times"),
-        ("time,value,x,y / 0,1,5,2 / 1,2,1,3", r"data\.value_column=value"),
+        ("time,value,x,y / 0,1,5,2 / 1,2,1,3", "more than one way"),
         ("a,b / 1,2 / 4,1 / 2,2", r"data\.time_column.*data\.source_hz"),
         ("frame,a,b / 0,1,2 / 1,2,3", r"counts frames.*data\.source_hz"),
         ("time,valence,arousal / 0,1,2 / 1,2,3", r"data\.dimension"),

@@ -3,14 +3,15 @@
 import inspect
 import os
 import sys
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, get_type_hints
 
 import numpy as np
 
 from raterfuse.dataset import Dataset
+from raterfuse.datasets import export, frames
 from raterfuse.errors import InputError, require
 from raterfuse.formats import clip_tables, folder, participants
 from raterfuse.formats.account import Account
@@ -20,12 +21,18 @@ from raterfuse.formats.containers.frames import FRAME, frame_table
 from raterfuse.formats.options import Options
 from raterfuse.formats.reading import Dimension, read_files, read_table, summary
 from raterfuse.formats.signals import SignalOptions
+from raterfuse.formats.tools import studio
 from raterfuse.messages import some
 from raterfuse.ratings import Clips, Ratings, as_corpus
 from raterfuse.settings import configure, defaults
 
 _STUDIES = (".yaml", ".yml", ".sqlite")
 _SIGNALS = ("features", "truth", "eda")
+_OF_STUDIES = ("root", "tool", "dimension", "rate_hz", "raters", "ignore")
+_OF_EXPORTS = (
+    *(*_OF_STUDIES, *folder.BESIDE, "scale", "signal_hz", "signal_time_unit"),
+    *("self_report_column", "participant_column", "participant_pattern"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,8 +59,9 @@ class Files(Options):
     def is_study(self) -> bool:
         return self.root.suffix.lower() in _STUDIES
 
-    def find(self) -> folder.Found:
-        return folder.find(self.root, {role: getattr(self, role) for role in folder.BESIDE}, self.ignore)
+    @property
+    def companions(self) -> dict[str, Path | None]:
+        return {role: getattr(self, role) for role in folder.BESIDE}
 
 
 def load(**settings: Any) -> Dataset:
@@ -113,7 +121,9 @@ def sources(**settings: Any) -> list[Path]:
     if files.is_study:
         root = files.root.expanduser()  # the plan, the store and its write-ahead log
         return sorted(path for path in root.parent.iterdir() if path.stem == root.stem and path.is_file())
-    return files.find().paths
+    if exported := studio.files_of(files.root.expanduser()):
+        return [*exported, *folder.beside_export(files.root, files.companions).paths]
+    return folder.find(files.root, files.companions, files.ignore).paths
 
 
 def dataset(files: Files, *, signals: bool = True) -> Dataset:
@@ -129,24 +139,36 @@ def datasets(files: Files, *, signals: bool = True) -> list[Dataset]:
     """
     if files.is_study:
         return _study(files)
-    require(files.tool is None, f"data.tool chooses among a study's tools, and {files.root} is no study.")
-    found, account = files.find(), Account()
-    account.ignored |= found.ignored
+    account = Account()
+    with studio.opened(files.root.expanduser()) as parts:
+        if parts:
+            _require_only(files, _OF_EXPORTS, "the studio's export, which describes itself")
+            dimensions = export.dimensions(parts, files.tool, files, account)
+            found = folder.beside_export(files.root, files.companions)
+    if not parts:
+        require(files.tool is None, f"data.tool chooses among a study's tools, and {files.root} is no study.")
+        found = folder.find(files.root, files.companions, files.ignore)
+    account.met |= {("ignore", name) for name in files.ignore if folded(name) in found.ignored}
     account.name("Set aside, other files", *(path.name for path in found.others))
-    paths = dict(found.beside)
-    for role in () if signals else _SIGNALS:
-        if role in paths and not getattr(files, role):
-            account.name("Not ratings, and not needed here", paths.pop(role).name)
-    plain = Options(encoding=files.encoding, decimal=files.decimal, dimension=files.dimension)
-    timing = {"source_hz": files.signal_hz, "time_unit": files.signal_time_unit}
-    given = {role for role in folder.BESIDE if getattr(files, role)}
-    companions = Companions(paths, found.media, given, plain, SignalOptions(**vars(plain) | timing))
-    if found.ratings:
+    companions = _companions(files, found, account, signals=signals)
+    if not parts and found.ratings:
         dimensions = read_files(found.ratings, found.home, found.name, files, account)
-    else:
+    elif not parts:
         dimensions = companions.changes_as_ratings(files, account)
     _require_effect(files, account)
     return [_with_companions(one, len(dimensions), found.name, files, companions) for one in dimensions]
+
+
+def _companions(files: Files, found: folder.Found, account: Account, *, signals: bool) -> Companions:
+    paths = dict(found.beside)
+    timed = files.signal_hz or files.signal_time_unit != "auto"
+    require(not timed or {*_SIGNALS} & {*paths}, "The data.signal_ settings need features, truth or EDA.")
+    for role in () if signals else _SIGNALS:
+        if role in paths and not getattr(files, role):
+            account.name("Not ratings, and not needed here", paths.pop(role).name)
+    plain = Options(encoding=files.encoding, decimal=files.decimal)
+    given = {role for role in folder.BESIDE if getattr(files, role)}
+    return Companions(paths, found.media, given, plain, SignalOptions.of(vars(files)))
 
 
 def _with_companions(read: Dimension, among: int, name: str, files: Files, companions: Companions) -> Dataset:
@@ -163,10 +185,7 @@ def _with_companions(read: Dimension, among: int, name: str, files: Files, compa
         account.note(f"People in the clips: {len(set(people.values()))}, in {len(people)} of the clips.")
     features, truth, eda = (companions.signals(role, read, account) for role in _SIGNALS)
     audio, recordings = companions.recordings(corpus, account)
-    calibration = companions.calibration(account)
-    changed = {key: value for key, value in vars(files).items() if value != defaults(Files)[key]}
-    settings = {key: str(value) if isinstance(value, Path) else value for key, value in changed.items()}
-    del settings["root"]
+    calibration = companions.calibration(account) or read.calibration
     return Dataset(
         name=name,
         dimension=read.name,
@@ -181,17 +200,27 @@ def _with_companions(read: Dimension, among: int, name: str, files: Files, compa
         independent_clips=files.participant_column == participants.NOBODY,
         split=clip_tables.split_in(facts),
         self_reports=self_reports,
-        other_changes=other_changes,
+        other_changes=other_changes or read.other_changes,
         calibration=calibration,
-        settings=settings | read.settings,
+        settings=_given(files) | read.settings,
         account=_account(files.root, read),
     )
 
 
 def _from_frame(frame: Any, options: Options, timeless_hz: float | None = None) -> list[Dataset]:
     account = Account()
-    dimensions = read_table(frame_table(frame), options, account, timeless_hz)
-    _require_effect(options, account)
+    if frames.is_own(frame) and options == Options() and (corpus := frames.restored(frame)):
+        dimensions = [Dimension(name="", corpus=corpus, account=account)]
+    else:
+        table, given = frame_table(frame), options
+        if frames.is_own(frame):
+            unit = "s" if options.time_unit == "auto" else options.time_unit
+            options = replace(options, time_unit=unit, keep=tuple(table.labels("rater")[1]))
+            low, high = frame.attrs.get("scale") or (np.nan, np.nan)
+            if not options.scale and low <= frame["value"].min() and frame["value"].max() <= high:
+                options = replace(options, scale=(low, high))
+        dimensions = read_table(table, options, account, timeless_hz)
+        _require_effect(given, account)
     return [
         Dataset(name=str(FRAME), dimension=read.name, corpus=read.corpus, account=_account(FRAME, read))
         for read in dimensions
@@ -213,15 +242,58 @@ def _only(found: list[Dataset], source: Path) -> Dataset:
 
 
 def _require_effect(options: Options, account: Account) -> None:
-    unmet = [name for name in options.ignore if folded(name) not in account.ignored]
-    require(not unmet, f"data.ignore has {some(unmet)}, which is no column, rater, clip, sheet or file here.")
+    """Refuse a setting that matched nothing, since it was probably meant to."""
+    sought = {
+        "ignore": "column, rater, clip, sheet or file",
+        "keep": "column or rater",
+        **dict.fromkeys(("clip_column", "rater_column", "dimension_column", "value_column"), "column"),
+        "sheet": "sheet of a workbook",
+    }
+    for setting, what in sought.items():
+        unmet = [name for name in options.listed(setting) if (setting, name) not in account.met]
+        require(
+            not unmet,
+            f"data.{setting} has {some(unmet)}, which is no {what} here. Correct it, or leave it out.",
+        )
+    coded = not options.missing or any(("missing", code) in account.met for code in options.missing)
+    require(coded, "No rating has a value of data.missing. Correct it, or leave it out.")
+    require(
+        not options.source_hz or ("source_hz", options.source_hz) in account.met,
+        "data.source_hz is for ratings without times, and these have their own. Leave it out, "
+        "add data.time_unit=frames if the times count samples, or resample with data.rate_hz.",
+    )
+
+
+def _require_only(files: Files, allowed: Collection[str], what: str) -> None:
+    for name, default in defaults(Files).items():
+        in_seconds = (name, files.time_unit) == ("time_unit", "s")
+        require(
+            name in allowed or in_seconds or getattr(files, name) == default,
+            f"data.{name} does not apply to {what}.",
+        )
 
 
 def _study(files: Files) -> list[Dataset]:
     from raterfuse.datasets import study
 
-    for name, default in defaults(Files).items():
-        applies = name in defaults(study.load) or getattr(files, name) == default
-        require(applies, f"data.{name} does not apply to a study. Export it, and read that.")
-    root = files.root.expanduser()
-    return [study.load(root=root, tool=files.tool, dimension=files.dimension, rate_hz=files.rate_hz)]
+    _require_only(files, _OF_STUDIES, "a study. Export it, and read that")
+    root, account = files.root.expanduser(), Account()
+    found = study.load_all(root=root, tool=files.tool, dimension=files.dimension, rate_hz=files.rate_hz)
+    if files.raters or files.ignore:
+        left = [export.narrowed(one.corpus, files, account) for one in found]
+        notes = [f"data.raters and data.ignore leave {summary(corpus)}" for corpus in left]
+        found = [
+            replace(one, corpus=c, account=(*one.account, n))
+            for one, c, n in zip(found, left, notes, strict=True)
+        ]
+    _require_effect(files, account)
+    return [replace(one, settings=_given(files) | {"dimension": one.dimension}) for one in found]
+
+
+def _given(files: Files) -> dict[str, Any]:
+    changed = {
+        name: value
+        for name, value in vars(files).items()
+        if name != "root" and value != defaults(Files)[name]
+    }
+    return {name: str(value) if isinstance(value, Path) else value for name, value in changed.items()}

@@ -10,13 +10,19 @@ from raterfuse.messages import some
 class Account:
     """Gathers remarks from many files, so that each kind makes one line."""
 
-    ignored: set[str] = field(default_factory=set)  # the names of `data.ignore` that were met, folded
+    met: set[tuple[str, object]] = field(default_factory=set)  # each setting and value that found its object
+    titles: dict[str, str] = field(default_factory=dict)  # the first spelling of each column of names
+    _settled: dict[str, set[object]] = field(default_factory=dict)
     _notes: dict[str, None] = field(default_factory=dict)
     _names: dict[str, dict[str, None]] = field(default_factory=dict)
     _counts: Counter[str] = field(default_factory=Counter)
 
     def note(self, *lines: str) -> None:
         self._notes.update(dict.fromkeys(lines))
+
+    def lead(self, *lines: str) -> None:
+        """As `note`, for lines that come first."""
+        self._notes = dict.fromkeys(lines) | self._notes
 
     def name(self, heading: str, *names: str) -> None:
         if names:
@@ -27,10 +33,18 @@ class Account:
         if number:
             self._counts[what] += int(number)
 
+    def settle(self, setting: str, value: object) -> None:
+        """Record what was inferred for one table. None means that no setting would say it."""
+        self._settled.setdefault(setting, set()).add(value)
+
+    def settings(self) -> dict[str, object]:
+        """What was inferred alike for all tables."""
+        return {name: value for name, (value, *others) in self._settled.items() if value and not others}
+
     def copy(self) -> "Account":
-        """An account that goes on from here, for one dimension. Both share `ignored`."""
+        """An account that goes on from here, for one dimension. Both share what they learn of the settings."""
         names = {heading: dict(found) for heading, found in self._names.items()}
-        return Account(self.ignored, dict(self._notes), names, self._counts.copy())
+        return Account(self.met, self.titles, self._settled, dict(self._notes), names, self._counts.copy())
 
     def lines(self) -> tuple[str, ...]:
         return (

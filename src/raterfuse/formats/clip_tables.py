@@ -40,21 +40,21 @@ def clip_column(table: Table, is_clip: Callable[[str], bool]) -> str | None:
 
 def read_facts(table: Table, column: str) -> Facts:
     """The filled cells of a table that has a row for each clip, which `column` names."""
-    clips, seen = table.texts(column), set()
-    for row, clip in enumerate(clips):
-        require(clip not in seen, f"{table.place(row)}: clip {clip!r} is listed twice. Keep one row.")
-        seen.add(clip)
+    clips = table.texts(column)
     if part := table.find(*SPLIT_COLUMNS):
         for row, text in enumerate(table.texts(part)):
             known = is_missing(text) or key(text) in _PARTS
             require(known, f"{table.place(row)}: the split is {text!r}; write train, validation or test.")
-    return {
-        name: {
-            clip: text for clip, text in zip(clips, table.texts(name), strict=True) if not is_missing(text)
-        }
-        for name in table.names
-        if name != column
-    }
+    facts: Facts = {}
+    for name in (name for name in table.names if name != column):
+        filled = facts[name] = {}
+        for row, (clip, text) in enumerate(zip(clips, table.texts(name), strict=True)):
+            if not is_missing(text) and filled.setdefault(clip, text) != text:
+                vital = name == part or vocabulary.noun(name) in vocabulary.RATED | {"participant"}
+                require(not vital, f"{table.place(row)}: clip {clip!r} is listed twice. Keep one row.")
+                del facts[name]  # it is about something else, such as a rater
+                break
+    return facts
 
 
 def split_in(facts: Facts) -> dict[str, str]:

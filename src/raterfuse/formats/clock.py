@@ -42,6 +42,11 @@ class Grid:
     def is_full(self) -> bool:
         return self.samples == len(self.index)
 
+    @cached_property
+    def is_dense(self) -> bool:
+        """Whether nearly every row follows the last at once, as the changes in a log would not."""
+        return self.is_full or (len(self.index) >= 2 * _FEW and np.mean(np.diff(self.index) == 1) >= 0.85)
+
 
 @dataclass
 class _Block:
@@ -139,10 +144,12 @@ def _blocks(traces: Sequence[Trace], options: Options) -> dict[str, list[_Block]
         if id(trace.times) not in grids:
             grids[id(trace.times)] = fit_grid(trace.times)
         grid = None if trace.events or options.rows == "events" else grids[id(trace.times)]
-        if options.rows == "auto" and trace.shares_rows and not trace.events:
+        if options.rows == "auto" and trace.shares_rows and not (trace.events or trace.sampled):
             trace, grid = _own_rows(trace, grid)
-        if options.rows == "auto" and grid and not grid.is_full and _only_changes(trace.values):
+        if options.rows == "auto" and grid and not grid.is_dense and _only_changes(trace.values):
             grid = None
+        if options.rows == "auto" and not (grid or trace.events or trace.shares_rows):
+            trace = _with_dropouts(trace)
         judged.append((trace, grid))
 
     # A trace of a few rows follows the others: it is samples if most of them are.
@@ -157,7 +164,11 @@ def _blocks(traces: Sequence[Trace], options: Options) -> dict[str, list[_Block]
             own = grid if grid and grid.is_full and len(trace.times) > 2 else None
             shared = _on_grid(trace.times, usual_hz[0][0]) if usual_hz else None
             grid = (own or shared or grid) if sampled else None
-        elif grid and not sampled and _only_changes(trace.values):
+        elif (
+            grid
+            and not (sampled or (grid.is_dense and len(grid.index) >= 2 * _FEW))
+            and _only_changes(trace.values)
+        ):
             grid = None  # evenly spaced by chance
         if options.rows == "samples" and not grid:
             raise InputError(
@@ -187,6 +198,25 @@ def _own_rows(trace: Trace, grid: Grid | None) -> tuple[Trace, Grid | None]:
     if _only_changes(own.values) and len(filled) > 2 and 3 * len(filled) < len(trace.times):
         return replace(own, events=True, end_s=grid.start_s + grid.samples / grid.rate_hz), None
     return trace, grid
+
+
+def _with_dropouts(trace: Trace) -> Trace:
+    """A logger that writes rows while nothing changes has lost the time in which it wrote none.
+
+    So has one that is slower than a mouse, whose log falls silent whenever it rests.
+    """
+    gaps = np.diff(trace.times)
+    if len(gaps) < 5 * _FEW or (usual := np.median(gaps)) > 1:
+        return trace
+    holes = np.flatnonzero(gaps > max(2, 10 * usual))
+    still = np.convolve(np.diff(trace.values) == 0, np.ones(_FEW), "valid").max() == _FEW
+    steady = np.mean(np.abs(gaps / usual - 1) < 0.5) > 0.95 and 100 * len(holes) <= 2 * len(gaps)
+    if not (len(holes) and steady and (still or usual >= 0.2)):
+        return trace
+    times = np.insert(trace.times, holes + 1, trace.times[holes] + usual)
+    return replace(
+        trace, times=times, values=np.insert(trace.values, holes + 1, np.nan), end_s=trace.times[-1] + usual
+    )
 
 
 def _only_changes(values: Array) -> bool:

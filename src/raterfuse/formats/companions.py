@@ -12,6 +12,7 @@ from raterfuse.errors import InputError, require
 from raterfuse.formats import audio, clip_tables, folder, vocabulary
 from raterfuse.formats.account import Account
 from raterfuse.formats.containers.cells import key, label
+from raterfuse.formats.containers.files import bare
 from raterfuse.formats.options import Options
 from raterfuse.formats.reading import Dimension, read_files
 from raterfuse.formats.signals import SignalOptions, read_signals
@@ -53,7 +54,7 @@ class Companions:
         )
         if path := self.paths.get("changes"):
             rate_hz = next(iter(corpus.values())).rate_hz
-            found = self.changes_as_ratings(replace(self.options, dimension=None, rate_hz=rate_hz), Account())
+            found = self.changes_as_ratings(replace(self.options, rate_hz=rate_hz), Account())
             own = [one for one in found if not (one.name and read.name) or key(one.name) == key(read.name)]
             require(len(own) < 2, f"{path} has several dimensions. Choose one with data.dimension.")
             require(alone or found[0].name, f"{path} {unclear}")
@@ -148,19 +149,24 @@ class Companions:
         """A wide table whose column ``truth`` is the trace that the raters had to follow."""
         if not (path := self.paths.get("calibration")):
             return None
-        target = self.options.tables(path)[0].need("truth", "target")
+        table = self.options.tables(path)[0]
+        target = table.need("truth", "target")
         signal, *more = read_signals(path, self.options, Account()).values()
         require(not more, f"{path} holds several clips; keep one for the calibration.")
-        options = replace(self.options, ignore=(target,), format="wide", dimension=None)
+        raters = tuple(name for name in signal.names if name != target)
+        options = replace(self.options, format="wide", value_column=raters)
         clip, *_ = read_files([path], path.parent, path.stem, options, Account())[0].corpus.values()
         account.note(f"Calibration clip: {plural(len(clip.raters), 'rater')}, {clip.duration_s:g} s.")
         return replace(clip, stimulus=_one_channel(signal, "truth", target, path))
 
     def _read_signals(self, role: str, corpus: Corpus, account: Account) -> dict[str, tuple[Signal, Path]]:
         path, by_name = self.paths[role], dict[str, tuple[Signal, Path]]()
+        lengths = {_loosely(name): clip.start_s + clip.duration_s for name, clip in corpus.items()}
         for file in with_progress(folder.tables_at(path), f"Reading {role}"):
-            own = file.parent.name if key(file.stem) == role and file != path else file.stem  # P01/EDA.csv
-            for clip, signal in read_signals(file, self.signal_options, account).items():
+            stem = bare(file).name
+            own = file.parent.name if key(stem) == role and file != path else stem  # P01/EDA.csv
+            rated = lengths.get(_loosely(own))
+            for clip, signal in read_signals(file, self.signal_options, account, rated).items():
                 name = clip or own
                 require(name not in by_name, f"{file}: {name!r} has another file of {role}. Remove one.")
                 by_name[name] = signal, file

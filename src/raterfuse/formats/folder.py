@@ -11,8 +11,9 @@ from pathlib import Path
 from raterfuse.errors import InputError, require
 from raterfuse.formats import audio
 from raterfuse.formats.containers import files as tables
-from raterfuse.formats.containers.cells import folded, key, label, natural
-from raterfuse.formats.tools import nova
+from raterfuse.formats.containers.cells import folded, key, label, natural, words
+from raterfuse.formats.tools import bids, nova
+from raterfuse.messages import some
 from raterfuse.storage.results import RECORD_NAMES, listed_files
 
 MAX_FILES = 100_000
@@ -28,6 +29,7 @@ BESIDE = {  # what files and folders of these names hold
 }
 
 _RATINGS = ("ratings", "annotations", "labels")
+_SIGNALS = ("features", "truth", "eda")
 _SINGLE_FILES = ("sidecar", "calibration", "comparisons")
 _OF_RESULTS = (  # a folder that has all of one set was written by a command
     *({record} for record in RECORD_NAMES),
@@ -35,8 +37,18 @@ _OF_RESULTS = (  # a folder that has all of one set was written by a command
     {"report.html", "tables"},
 )
 _LITTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini", "multirun", "mlruns", "mlartifacts")
-_ABOUT = ("demographics", "codebook", "notes", "instructions", "datadictionary")  # tables, but not of ratings
+_ABOUT = (
+    "demographics",
+    "codebook",
+    "notes",
+    "instructions",
+    "datadictionary",
+    "segments",
+    "cuts",
+)  # tables, but not of ratings
+_RESERVED = {*_ABOUT, *(name for role, names in BESIDE.items() if role != "audio" for name in names)}
 _COPY = re.compile(r"^(Copy|Kopie) (of|von) |( - (Copy|Kopie|Copie|copia)| copy)( \(?\d+\)?)?$| ?\(\d+\)$")
+_RECORDS = {*RECORD_NAMES, "raters.json", "run.json", "export.json"}
 _BACKUPS = {"backup", "backups"}
 _PROSE = ("readme", "license", "licence", "changelog", "citation")
 
@@ -54,7 +66,10 @@ class Found:
     @property
     def paths(self) -> list[Path]:
         scores = [nova.scores_of(path) for path in self.ratings if path.suffix == nova.SUFFIX]
-        return [*self.ratings, *scores, *self.beside.values(), *self.media]
+        described = [
+            file for path in self.ratings if path.suffix == ".gz" for file in bids.descriptions(path)
+        ]
+        return [*self.ratings, *scores, *described, *self.beside.values(), *self.media]
 
 
 def find(root: Path, given: Mapping[str, Path | None], ignore: Collection[str]) -> Found:
@@ -66,18 +81,15 @@ def find(root: Path, given: Mapping[str, Path | None], ignore: Collection[str]) 
     ignored, project = set(map(folded, ignore)), _project(root)
     around_root = [path for place in dict.fromkeys((root, project)) if place for path in _listed(place)]
     near = [path for path in around_root if not {folded(path.name), folded(path.stem)} & ignored]
-    beside = {}
-    for role, path in given.items():
-        require(path is None or path.expanduser().exists(), f"data.{role} is {path}, which does not exist.")
-        if path := path.expanduser() if path else next((path for path in near if _plays(path, role)), None):
-            beside[role] = path
+    near = [path for path in near if not _is_one_of_many(path, root)]
+    beside = _beside(given, near)
 
     home, listed, others = root.parent, [root], []
     if root.is_dir():
         home = next((path for path in _listed(root) if key(path.name) in _RATINGS and path.is_dir()), root)
         reserved = [path for path in near if any(_plays(path, role) for role in BESIDE if role != "audio")]
         listed = list(walk(home, [*reserved, *(path for role, path in beside.items() if role != "audio")]))
-        results = _results(home)
+        results = _results(home) | _of_a_release(listed)
         if any(_is_table(path) and path not in results for path in listed):
             listed = [path for path in listed if path not in results]
         others = [path for path in _listed(root) if home not in (root, path) or path in reserved]
@@ -86,18 +98,35 @@ def find(root: Path, given: Mapping[str, Path | None], ignore: Collection[str]) 
     met |= {folded(name) for path in around_root for name in (path.name, path.stem)}
     listed = [path for path in listed if not (ignored and _names_of(path, home) & ignored)]
     read = [path for path in listed if path == root or _is_table(path) or path.suffix == nova.SUFFIX]
-    read = [path for path in read if path == root or not (key(path.stem) in _ABOUT or _is_copy(path))]
+    read = [
+        path
+        for path in read
+        if path == root
+        or not (
+            (key(path.stem) in _ABOUT and not _is_one_of_many(path, path.parent))
+            or _is_copy(path)
+            or path.name in _RECORDS
+        )
+    ]
     read = [path for path in read if not _BACKUPS & {*map(key, path.relative_to(home).parts[:-1])}]
+    read = _without_companions(read, home)
     ratings = [path for path in read if path != root or not any(map(root.samefile, beside.values()))]
-    wanted = "Give a CSV, XLSX or Parquet file or a tool's export, or a folder of them."
-    require(ratings or "changes" in beside, f"{root} holds no ratings. {wanted}")
+    wanted = "Give a table, an array or a tool's export, or a folder of them."
+    seen = f" It has {some([path.name for path in listed], 3)}." if listed else ""
+    require(ratings or "changes" in beside, f"{root} holds no ratings.{seen} {wanted}")
     others += [path for path in sorted({*listed} - {*read}) if nova.SUFFIX not in path.suffix]
 
     if sound := beside.get("audio"):
         around = list(walk(sound)) if sound.is_dir() else [sound]
     else:
         around = [*listed, *near] if project else [path for path in _listed(home) if path.stem == root.stem]
-    named = project.resolve().name if project and root.is_dir() else root.stem
+    named = (
+        project.resolve().name
+        if project and root.is_dir()
+        else tables.bare(root.resolve()).name
+        if root.is_file()
+        else root.stem
+    )
     return Found(
         name=label(project.resolve().name if project and key(named) in _RATINGS else named) or "ratings",
         home=home,
@@ -109,6 +138,17 @@ def find(root: Path, given: Mapping[str, Path | None], ignore: Collection[str]) 
     )
 
 
+def beside_export(root: Path, given: Mapping[str, Path | None]) -> Found:
+    """What the settings name, and what has been put into an export's folder. Its own files are not listed."""
+    root = root.expanduser()
+    own = ("calibration", "changes", "comparisons")
+    beside = _beside({role: path for role, path in given.items() if path or role not in own}, _listed(root))
+    sound = beside.get("audio")
+    around = _listed(root) if sound is None else list(walk(sound)) if sound.is_dir() else [sound]
+    name = label(root.resolve().stem if root.is_file() else root.resolve().name)
+    return Found(name, root, [], beside, list(filter(_is_media, around)), [], set())
+
+
 def walk(folder: Path, skip: Collection[Path] = ()) -> Iterator[Path]:
     """The files below `folder` in natural order, less `skip`, hidden files, lock files and results."""
     seen, visited = 0, {path.resolve() for path in skip}
@@ -118,7 +158,7 @@ def walk(folder: Path, skip: Collection[Path] = ()) -> Iterator[Path]:
             folders.clear()
             continue
         visited.add(real)
-        folders[:] = sorted(filter(_counts, folders), key=natural)
+        folders[:] = sorted((name for name in folders if _counts(name, True)), key=natural)
         seen += len(names)
         require(seen <= MAX_FILES, f"{folder} holds over {MAX_FILES:,} files; name the ratings' own folder.")
         yield from (
@@ -128,6 +168,15 @@ def walk(folder: Path, skip: Collection[Path] = ()) -> Iterator[Path]:
 
 def tables_at(path: Path) -> list[Path]:
     return list(filter(_is_table, walk(path))) if path.is_dir() else [path]
+
+
+def _beside(given: Mapping[str, Path | None], near: list[Path]) -> dict[str, Path]:
+    beside = {}
+    for role, path in given.items():
+        require(path is None or path.expanduser().exists(), f"data.{role} is {path}, which does not exist.")
+        if path := path.expanduser() if path else next((path for path in near if _plays(path, role)), None):
+            beside[role] = path
+    return beside
 
 
 def _project(root: Path) -> Path | None:
@@ -151,25 +200,78 @@ def _results(folder: Path) -> set[Path]:
     return found
 
 
-def _plays(path: Path, role: str) -> bool:
-    if key(path.stem) not in BESIDE[role]:
+def _of_a_release(listed: list[Path]) -> set[Path]:
+    """The gold standards and segments in a corpus that `fuse` has prepared for release."""
+    tops = {path.parent for path in listed if path.name == "DATASHEET.md"}
+    made = {"gold", "segments"}
+    return {
+        path
+        for top in tops
+        for path in listed
+        if top in path.parents and made & {*path.relative_to(top).parts[:-1]}
+    }
+
+
+def _without_companions(files: list[Path], home: Path) -> list[Path]:
+    """Leave out the rest of a BIDS data set, and folders such as features_1hz beside annotations_1hz."""
+    for ending in ("_stim.tsv.gz", "_physio.tsv.gz"):
+        if recordings := [
+            path for path in files if path.name.startswith("sub-") and path.name.endswith(ending)
+        ]:
+            return recordings
+    named = {
+        path: {word for folder in path.relative_to(home).parts[:-1] for word in words(folder)}
+        for path in files
+    }
+    if any(found & {*_RATINGS} for found in named.values()):
+        return [
+            path for path, found in named.items() if found & {*_RATINGS} or not found & {"features", "truth"}
+        ]
+    return files
+
+
+def _is_one_of_many(path: Path, root: Path) -> bool:
+    """Whether a table with a reserved name, such as changes.csv, has the header of the ratings beside it."""
+    name = key(tables.bare(path).name)
+    if name not in _RESERVED or path.parent != root or not path.is_file() or not _is_table(path):
         return False
-    return role not in _SINGLE_FILES if path.is_dir() else role != "audio" and _is_table(path)
+    alike = (other for other in _listed(root) if other.suffixes[-1:] == path.suffixes[-1:] and other != path)
+    other = min(alike, key=lambda other: key(tables.bare(other).name) in _RESERVED, default=None)
+    try:
+        header = tables.read_table(path).names if other else ()
+        # A true trace or a signal has a time and a value, just as one rater's file does.
+        return bool(
+            other and header == tables.read_table(other).names and (name not in _SIGNALS or len(header) > 2)
+        )
+    except InputError:
+        return False
+
+
+def _plays(path: Path, role: str) -> bool:
+    if key(tables.bare(path).name) not in BESIDE[role]:
+        return False
+    if path.is_dir():
+        return role not in _SINGLE_FILES
+    return (
+        role != "audio"
+        and _is_table(path)
+        and (role in _SIGNALS or path.suffix.lower() not in tables.NESTED_SUFFIXES)
+    )
 
 
 def _listed(folder: Path) -> list[Path]:
     paths = folder.iterdir() if folder.is_dir() else ()
-    return sorted((path for path in paths if _counts(path.name)), key=str)
+    return sorted((path for path in paths if _counts(path.name, path.is_dir())), key=str)
 
 
 def _names_of(path: Path, home: Path) -> set[str]:
-    return set(map(folded, (path.name, *path.relative_to(home).with_suffix("").parts)))
+    return set(map(folded, (path.name, *tables.bare(path.relative_to(home)).parts)))
 
 
 def _is_table(path: Path) -> bool:
     """Whether a file's name, and for a text file its share of digits, suggest a table."""
     if path.suffix.lower() != ".txt" or not path.is_file():
-        return path.suffix.lower() in tables.SUFFIXES
+        return tables.suffix_of(path) in (*tables.SUFFIXES, *tables.NESTED_SUFFIXES)
     with path.open("rb") as file:
         start = file.read(20_000).replace(b"\0", b"")
     return 20 * sum(map(start.count, b"0123456789")) >= len(start)
@@ -187,9 +289,9 @@ def _is_media(path: Path) -> bool:
     return path.suffix.lower() in audio.SUFFIXES
 
 
-def _counts(name: str) -> bool:
+def _counts(name: str, is_folder: bool = False) -> bool:
     stem, _, suffix = name.lower().partition(".")
-    prose = stem in _PROSE and suffix in ("", "txt", "md")
+    prose = stem in _PROSE and suffix in ("", "txt", "md") and not is_folder
     return not (name.startswith((".", "~$")) or name.lower() in _LITTER or prose)
 
 

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypeAlias
 
 from raterfuse.errors import require
+from raterfuse.formats.account import Account
+from raterfuse.formats.containers.cells import folded, key
 from raterfuse.formats.containers.files import read_tables
 from raterfuse.formats.containers.table import Table
 from raterfuse.formats.vocabulary import is_key
@@ -12,24 +14,30 @@ from raterfuse.settings import Settings
 
 MAX_RATE_HZ = 1000.0
 
+Names: TypeAlias = str | tuple[str, ...] | None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options(Settings):
     format: Literal[
-        "auto", "wide", "long", "muse", "recola", "pagan", "carma", "darma", "observer", "nova"
+        "auto", "wide", "long", "muse", "recola", "pagan", "carma", "darma", "observer", "boris", "nova"
     ] = "auto"
     rate_hz: float | None = None  # of the clock that all clips are put on; None: the files' own
     scale: tuple[float, float] | None = None  # values outside it are set aside
     dimension: str | None = None  # such as valence, where the files hold several
 
     time_column: str | None = None
-    clip_column: str | None = None
-    rater_column: str | None = None
-    value_column: str | None = None
+    clip_column: Names = None
+    rater_column: Names = None
+    dimension_column: Names = None
+    value_column: Names = None
+    header: str | None = None  # of the columns of ratings, such as "{rater}_{dimension}"
     pattern: str | None = None  # of the files' paths, such as "{rater}/{clip}"
     sheet: str | None = None
     raters: tuple[str, ...] = ()  # keep only these
     ignore: tuple[str, ...] = ()  # columns, raters, clips or files to leave out
+    keep: tuple[str, ...] = ()  # raters or columns that hold ratings, whatever they look like
+    time_runs: Literal["auto", "down", "across"] = "auto"  # in a matrix
 
     time_unit: Literal["auto", "s", "ms", "min", "mm:ss", "frames"] = "auto"
     # "first": each trace counts from its own first row. "auto" is "clip", but asks if raters start apart.
@@ -48,10 +56,38 @@ class Options(Settings):
     UNIT: ClassVar[str] = "data.time_unit"
     NAME_THE_TIME: ClassVar[str] = "Name it with data.time_column"
 
-    def tables(self, path: Path) -> list[Table]:
+    def tables(self, path: Path, **more: Any) -> list[Table]:
+        named = {*self.column_roles}
         return read_tables(
-            path, sheet=self.sheet, encoding=self.encoding, decimal=self.decimal, as_text=is_key
+            path,
+            sheet=self.sheet,
+            encoding=self.encoding,
+            decimal=self.decimal,
+            as_text=lambda header: is_key(header) or key(header) in named,
+            **more,
         )
+
+    def listed(self, setting: str) -> tuple[str, ...]:
+        names = getattr(self, setting)
+        return (names,) if isinstance(names, str) else tuple(names or ())
+
+    def wants(self, name: str) -> bool:
+        """Whether a setting says that the column or rater `name` holds ratings."""
+        return folded(name) in map(
+            folded, (*self.keep, *self.raters, *self.listed("value_column"), self.dimension or "\0")
+        )
+
+    def columns_in(self, table: Table, *settings: str, account: Account) -> list[str]:
+        """The columns of `table` that these settings name."""
+        found = {(setting, name): table.find(name) for setting in settings for name in self.listed(setting)}
+        account.met |= {given for given, column in found.items() if column}
+        return list(dict.fromkeys(filter(None, found.values())))
+
+    @property
+    def column_roles(self) -> dict[str, str]:
+        """The role that the settings give to columns of names, by each one's `cells.key`."""
+        roles = ("clip", "rater", "dimension")
+        return {key(name): role for role in roles for name in self.listed(f"{role}_column")}
 
     @property
     def is_wide(self) -> bool:

@@ -7,6 +7,7 @@ from raterfuse.errors import InputError, require, unknown
 from raterfuse.formats import vocabulary
 from raterfuse.formats.clip_tables import SPLIT_COLUMNS, Facts
 from raterfuse.formats.containers.cells import key, words
+from raterfuse.messages import some
 
 NOBODY = "none"  # as data.participant_column: every clip has a person of its own
 
@@ -31,19 +32,22 @@ def from_columns(facts: Facts, given: str | None) -> dict[str, str]:
 
 
 def from_names(clips: Collection[str], pattern: str) -> dict[str, str]:
-    """
+    """The person that each clip's name gives. A name that does not fit is its own person.
+
     >>> from_names(["P1_pre_a", "P2_post"], "{participant}_*")
     {'P1_pre_a': 'P1', 'P2_post': 'P2'}
     """
     sound = re.findall(r"\{.*?\}", pattern) == ["{participant}"]
     require(sound, f"data.participant_pattern is {pattern!r}; write it as {{participant}}_*.")
-    expression = re.escape(pattern).replace(r"\*", ".*").replace(re.escape("{participant}"), "(.+?)")
-    people = {}
-    for clip in clips:
-        if not (found := re.fullmatch(expression, clip)):
-            raise InputError(f"The clip {clip!r} does not fit data.participant_pattern={pattern}.")
-        people[clip] = found[1]
-    return people
+    expression = (
+        re.escape(pattern)
+        .replace(r"\*", ".*?")
+        .replace(r"\?", ".")
+        .replace(re.escape("{participant}"), "(.+?)")
+    )
+    people = {clip: found[1] for clip in clips if (found := re.fullmatch(expression, clip))}
+    require(people, f"No clip's name fits data.participant_pattern={pattern}; they are {some(clips, 3)}.")
+    return {clip: people.get(clip, clip) for clip in clips}
 
 
 def groupings(facts: Facts) -> Facts:

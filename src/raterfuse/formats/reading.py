@@ -1,120 +1,62 @@
-"""The one path from a user's files to ratings: read, name, choose, check, and put on one clock."""
+"""The one path from a user's files to ratings: gather, name, choose, check, and put on one clock."""
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from types import ModuleType
+from typing import Any
 
 import numpy as np
 
 from raterfuse.errors import InputError, require, unknown
-from raterfuse.formats import screening
+from raterfuse.formats import gathering, merging, screening, time_column, vocabulary
 from raterfuse.formats.account import Account
+from raterfuse.formats.applying import patterns
 from raterfuse.formats.clock import on_one_clock
-from raterfuse.formats.containers.cells import folded, key, label, natural
+from raterfuse.formats.containers.cells import folded, is_missing, key, natural, words
 from raterfuse.formats.containers.table import Table
-from raterfuse.formats.containers.time_headers import time_rank
-from raterfuse.formats.layout import naming, non_raters, plain
+from raterfuse.formats.layout import decision
 from raterfuse.formats.options import Options
-from raterfuse.formats.tools import carma, nova, observer, pagan
 from raterfuse.formats.traces import Trace
-from raterfuse.messages import plural, some, with_progress
+from raterfuse.messages import plural, some
 from raterfuse.ratings import Corpus, Ratings, panel
 
-_TOOLS = {"pagan": pagan, "carma": carma, "darma": carma, "observer": observer}
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Dimension:
     """One dimension of the ratings."""
 
     name: str
     corpus: dict[str, Ratings]
-    facts: dict[str, dict[str, str]]  # by column, then by clip: what is the same all through a clip
-    settings: dict[str, object]  # what was inferred
     account: Account
+    facts: dict[str, dict[str, str]] = field(default_factory=dict)  # by column, then by clip
+    settings: dict[str, Any] = field(default_factory=dict)  # what was inferred
+    other_changes: dict[str, Ratings] = field(default_factory=dict)
+    calibration: Ratings | None = None
 
 
 def read_files(
     files: Sequence[Path], root: Path, name: str, options: Options, account: Account
 ) -> list[Dimension]:
-    return _dimensions(read_traces(files, root, options, account), name, options, account)
+    """Each dimension in `files`, which lie below `root`. `name` is for a clip that nothing else names."""
+    for setting in ("pattern", "header"):
+        patterns.require_sound(setting, getattr(options, setting))
+    traces = gathering.from_files(files, root, options, account)
+    return _dimensions(traces, name, f"{root.resolve().name}/{name}", options, account)
 
 
 def read_table(
-    table: Table, options: Options, account: Account, timeless_hz: float | None
+    table: Table, options: Options, account: Account, timeless_hz: float | None = None
 ) -> list[Dimension]:
-    if timeless_hz and not any(map(time_rank, table.names)):
-        options = replace(options, source_hz=timeless_hz)
-    traces = _reader(table, options).read(table, options, account)
-    for trace in traces:
-        trace.origin = ("clip",)
-    return _dimensions(traces, "clip", options, account)
-
-
-def _dimensions(traces: list[Trace], name: str, options: Options, account: Account) -> list[Dimension]:
-    named = sorted({key(t.dimension): t.dimension for t in traces if t.dimension}.values())
-    found = []
-    for dimension in [options.dimension] if options.dimension else named or [""]:
-        own = account.copy()
-        chosen = replace(options, dimension=dimension or None)
-        corpus = to_corpus([replace(trace) for trace in traces], name, chosen, own)
-        found.append(Dimension(dimension, corpus, {}, {"dimension": dimension} if dimension else {}, own))
-    return found
-
-
-def read_traces(files: Sequence[Path], root: Path, options: Options, account: Account) -> list[Trace]:
-    """The traces of every dimension in `files`, which lie below the folder `root`."""
-    traces = []
-    for path in with_progress(files, "Reading"):
-        origin = tuple(map(label, path.relative_to(root).with_suffix("").parts))
-        if path.suffix.lower() == nova.SUFFIX or options.format == "nova":
-            parts = [(origin, nova.read(path, options, account))]
-        else:
-            tables = _tables(path, options, account)
-            own = origin if len(files) > 1 or len(tables) == 1 else ()
-            names = [(*own, label(table.sheet)) if len(tables) > 1 else own for table in tables]
-            read = [_reader(table, options).read(table, options, account) for table in tables]
-            parts = list(zip(names, read, strict=True))
-        for name, found in parts:
-            for trace in found:
-                trace.origin = name
-            traces += found
-    naming.name_dimensions(traces, options.dimension)
-    return traces
-
-
-def to_corpus(traces: Sequence[Trace], name: str, options: Options, account: Account) -> dict[str, Ratings]:
-    """One dimension of `traces` as a corpus. `name` is for a clip that nothing else names."""
-    require(traces, f"{name} holds no continuous ratings.")
-    source = traces[0].source
-    traces = _of_dimension(traces, options.dimension)
-    traces = non_raters.without_summaries(traces, lambda trace: trace.rater or trace.column, options, account)
-    naming.name_from_paths(traces, name, options, account)
-    traces = non_raters.without_summaries(traces, lambda trace: trace.rater, options, account)
-    naming.merge_spellings(traces, account)
-    traces = _chosen(_joined(traces, account), options, account)
-    scale = screening.screen(traces, options, account)
-    rated = []
-    for trace in traces:
-        if math.isnan(trace.values[-1]) and np.isnan(trace.values).all():
-            account.name("Set aside, traces with no rating", f"{trace.rater} in {trace.clip}")
-        else:
-            rated.append(trace)
-    require(
-        rated, f"{source} holds no rating that is left to read. Check the file, data.scale and data.ignore."
-    )
-    screening.refuse_slips(rated)
-    rated.sort(key=lambda trace: (natural(trace.clip), natural("" if trace.shares_rows else trace.rater)))
-    corpus = {}
-    for clip, clocked in on_one_clock(rated, options, account):
-        values = _stretched(clocked.values) if options.stretch else clocked.values
-        corpus[clip] = Ratings(
-            **vars(clocked) | {"values": values}, scale=(0, 1) if options.stretch else scale
-        )
-    return corpus
+    """As `read_files`, for a table in memory. If it has no times, it may be given the rate `timeless_hz`."""
+    patterns.require_sound("header", options.header)
+    if timeless_hz:
+        try:
+            time_column.find(table, options)
+        except InputError:
+            options = replace(options, source_hz=timeless_hz)
+    return _dimensions(gathering.from_table(table, options, account), "clip", "", options, account)
 
 
 def summary(corpus: Corpus) -> str:
@@ -126,87 +68,156 @@ def summary(corpus: Corpus) -> str:
     return (
         f"{plural(len(clips), 'clip')}, {plural(len(panel(corpus)), 'rater')}, "
         f"{sum(clip.duration_s for clip in clips):,.6g} s at {clips[0].rate_hz:g} Hz; "
-        f"values {min(low):.4g} to {max(high):.4g}, {scale}; {missing:.1%} missing."
+        f"values {np.fmin.reduce(low):.4g} to {np.fmax.reduce(high):.4g}, {scale}; {missing:.1%} missing."
     )
 
 
-def _tables(path: Path, options: Options, account: Account) -> list[Table]:
-    tables = options.tables(path)
-    account.note(*(note for table in tables for note in table.notes))
-    ignored = set(map(folded, options.ignore))
-    account.ignored |= {
-        name for name in ignored for table in tables if table.find(name) or folded(table.sheet or "") == name
-    }
-    tables = [table for table in tables if folded(table.sheet or "") not in ignored]
-    timed = [
-        table for table in tables if any(map(time_rank, table.names)) or table.find(options.time_column or "")
-    ]
-    if timed:
-        account.name("Set aside, sheets with no times", *(str(t.sheet) for t in tables if t not in timed))
-    return timed or tables
-
-
-def _reader(table: Table, options: Options) -> ModuleType:
-    if options.format == "auto":
-        return next((tool for tool in _TOOLS.values() if tool.recognizes(table)), plain)
-    return _TOOLS.get(options.format, plain)
-
-
-def _of_dimension(traces: Sequence[Trace], wanted: str | None) -> list[Trace]:
-    found = {key(name): name for name in {trace.dimension for trace in traces} if name}
-    if wanted is None:
-        names = some(sorted(found.values()))
-        require(
-            len(found) < 2,
-            f"{traces[0].source}: the ratings have the dimensions {names}. Choose one with data.dimension.",
-        )
-    elif found and key(wanted) not in found:
-        raise InputError(f"{traces[0].source}: {unknown('dimension', wanted, found.values())}")
-    return [
-        trace for trace in traces if not wanted or not trace.dimension or key(trace.dimension) == key(wanted)
-    ]
-
-
-def _joined(traces: Sequence[Trace], account: Account) -> list[Trace]:
-    """One trace for each clip and rater, out of copies and of pieces that follow one another."""
-    pieces = defaultdict(list)
-    for trace in traces:
-        pieces[trace.clip, trace.rater].append(trace)
-    joined = []
-    for whole, *others in pieces.values():
-        for other in others:
-            if np.array_equal(whole.times, other.times) and np.allclose(
-                whole.values, other.values, 1e-9, 0, True
-            ):
-                account.count("traces that were there twice", 1)
-                continue
-            times = np.concatenate([whole.times, other.times])
-            overlap = max(whole.times[0], other.times[0]) < min(whole.times[-1], other.times[-1])
-            if len(np.unique(times)) < len(times) or (overlap and whole.source != other.source):
-                raise InputError(
-                    f"{other.source}: rater {other.rater!r} of clip {other.clip!r} is also in "
-                    f"{whole.source}, with "
-                    "other values. Remove one, or tell them apart with data.pattern or data.dimension."
-                )
-            order = np.argsort(times)
-            whole = replace(
-                whole, times=times[order], values=np.concatenate([whole.values, other.values])[order]
+def note_names(corpus: Corpus, stated_ends: dict[str, float], account: Account) -> None:
+    """Name the clips and raters, and the traces that stop well before their clip does."""
+    account.lead(f"Clips: {some(corpus, 12)}.", f"Raters: {some(sorted(panel(corpus), key=natural), 12)}.")
+    for name, clip in corpus.items():
+        own_end_s = clip.start_s + clip.duration_s
+        end_s = max(own_end_s, stated_ends.get(name, 0.0))
+        if end_s == own_end_s and not np.isnan(clip.values[:, -1]).any():
+            continue
+        stops = own_end_s - clip.rated[:, ::-1].argmax(axis=1) / clip.rate_hz
+        for row in np.flatnonzero(end_s - stops > max(5.0, 0.1 * (end_s - clip.start_s))):
+            account.name(
+                "Traces that stop early",
+                f"{clip.raters[row]} in {name}, at {stops[row]:.0f} s of {end_s:.0f} s",
             )
-        joined.append(whole)
-    return joined
 
 
-def _chosen(traces: Sequence[Trace], options: Options, account: Account) -> list[Trace]:
-    raters = {folded(trace.rater): trace.rater for trace in traces}
-    for name in options.raters:
+def _dimensions(
+    traces: list[Trace], name: str, place: str, options: Options, account: Account
+) -> list[Dimension]:
+    require(traces, f"{name} holds no continuous ratings.")
+    source = traces[0].source
+    screening.blank(traces, options.missing, options.scale, account)
+    traces, settings = decision.named(traces, name, options, account)
+    account.met |= {
+        ("keep", kept)
+        for kept in options.keep
+        if any(folded(kept) in (folded(t.rater), folded(t.dimension)) for t in traces)
+    }
+    by_name = _by_dimension(_of_raters(traces, options.raters), place, options.dimension)
+    require(by_name, f"{source} holds no rating that is left to read. Check data.ignore.")
+    if options.dimension:
+        if (chosen := vocabulary.find_dimension(options.dimension, by_name)) is None:
+            known = unknown("dimension", options.dimension, filter(None, by_name))
+            unnamed = f"The ratings name no dimension {options.dimension!r}. Leave out data.dimension."
+            raise InputError(f"{source}: {known if any(by_name) else unnamed}")
+        by_name = {chosen: by_name[chosen]}
+    found = []
+    for dimension, own in by_name.items():
+        remarks = account.copy()
+        by_column = "clip" in patterns.roles_in(settings.get("header"))
+        own = list(map(_trimmed, own)) if by_column else own
+        corpus = _to_corpus(own, options, remarks)
+        note_names(corpus, {trace.clip: trace.clip_end_s for trace in own if trace.clip_end_s}, remarks)
+        inferred = account.settings() | settings | {"rate_hz": next(iter(corpus.values())).rate_hz}
+        inferred |= {"dimension": dimension} if dimension else {}
+        found.append(
+            Dimension(
+                name=dimension,
+                corpus=corpus,
+                account=remarks,
+                facts=_facts(own, corpus, settings),
+                settings=inferred,
+            )
+        )
+    return found
+
+
+def _by_dimension(traces: list[Trace], place: str, wanted: str | None) -> dict[str, list[Trace]]:
+    groups, spelling = defaultdict(list), dict[str, str]()
+    for trace in traces:
+        groups[spelling.setdefault(key(trace.dimension) or trace.dimension, trace.dimension)].append(trace)
+    if (unnamed := groups.pop("", None)) and len(groups) > 1:
+        raise InputError(
+            f"{unnamed[0].source} names none of the dimensions {some(groups)}. Add it to data.ignore."
+        )
+    if unnamed:
+        groups[next(iter(groups), None) or _implied(unnamed, place, wanted)] += unnamed
+    # P1_Valence_log is called valence, if every dimension has such a word of its own.
+    short = [vocabulary.dimension_in(name) if len(words(name)) > 1 else name for name in groups]
+    names = short if None not in short and len(set(short)) == len(groups) and not wanted else list(groups)
+    return dict(sorted(zip(map(str, names), groups.values(), strict=True), key=lambda item: natural(item[0])))
+
+
+def _implied(traces: list[Trace], place: str, wanted: str | None) -> str:
+    """The dimension that all headers, all paths or the folder's name mention, if there is just one."""
+    headers, paths = {trace.column for trace in traces}, {f"{place}/{trace.path}" for trace in traces}
+    for texts, known in ((headers, vocabulary.DIMENSIONS), (paths, vocabulary.AFFECT)):
+        if wanted and all(key(wanted) in (key(text), *words(text)) for text in texts):
+            return wanted
+        if len(common := known.intersection(*map(words, texts))) == 1:
+            return common.pop()
+    return ""
+
+
+def _of_raters(traces: list[Trace], wanted: Sequence[str]) -> list[Trace]:
+    raters = {folded(trace.rater): trace.rater for trace in traces} if wanted else {}
+    for name in wanted:
         if folded(name) not in raters:
             raise InputError(f"data.raters: {unknown('rater', name, raters.values())}")
-    ignored = set(map(folded, options.ignore))
-    if not (ignored or options.raters):
-        return list(traces)
-    account.ignored |= ignored & {*raters, *(folded(trace.clip) for trace in traces)}
-    kept = (set(map(folded, options.raters)) or set(raters)) - ignored
-    return [trace for trace in traces if folded(trace.rater) in kept and folded(trace.clip) not in ignored]
+    kept = set(map(folded, wanted))
+    return [trace for trace in traces if folded(trace.rater) in kept] if kept else traces
+
+
+def _to_corpus(traces: list[Trace], options: Options, account: Account) -> dict[str, Ratings]:
+    source = traces[0].source
+    merging.merge_spellings(traces, account)
+    traces = merging.joined(traces, account)
+    scale = screening.screen(traces, options, account)
+    rated = []
+    for trace in traces:
+        if math.isnan(trace.values[-1]) and np.isnan(trace.values).all():
+            account.name("Set aside, traces with no rating", f"{trace.rater} in {trace.clip}")
+        else:
+            rated.append(trace)
+    require(
+        rated, f"{source} holds no rating that is left to read. Check the file, data.scale and data.ignore."
+    )
+    screening.refuse_slips(rated)
+    rated.sort(
+        key=lambda trace: (
+            natural(trace.clip),
+            natural("" if trace.shares_rows and trace.rater in trace.column else trace.rater),
+        )
+    )
+    corpus = {}
+    for clip, clocked in on_one_clock(rated, options, account):
+        values = _stretched(clocked.values) if options.stretch else clocked.values
+        corpus[clip] = Ratings(
+            values,
+            raters=clocked.raters,
+            rate_hz=clocked.rate_hz,
+            start_s=clocked.start_s,
+            scale=(0, 1) if options.stretch else scale,
+        )
+    return corpus
+
+
+def _facts(traces: list[Trace], corpus: Corpus, settings: dict[str, Any]) -> dict[str, dict[str, str]]:
+    """The columns that have one value all through each clip, but for those that describe a lone rater."""
+    rater_columns = np.atleast_1d(settings.get("rater_column", ()))
+    facts: dict[str, dict[str, str]] = defaultdict(dict)
+    varied = {*rater_columns}
+    for trace in traces:
+        for column, text in trace.labels.items():
+            counts = column not in varied and trace.clip in corpus and not is_missing(text)
+            if counts and facts[column].setdefault(trace.clip, text) != text:
+                varied.add(column)
+    return {
+        name: values for name, values in facts.items() if name not in varied and not vocabulary.role_of(name)
+    }
+
+
+def _trimmed(trace: Trace) -> Trace:
+    """A clip's column ends at its last rating, since the rows below belong to longer clips."""
+    end = len(trace.values) - int(np.isnan(trace.values[::-1]).argmin())
+    return replace(trace, times=trace.times[:end], values=trace.values[:end])
 
 
 def _stretched(values: np.ndarray) -> np.ndarray:

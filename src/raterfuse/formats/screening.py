@@ -7,6 +7,7 @@ import numpy as np
 
 from raterfuse.errors import InputError
 from raterfuse.formats.account import Account
+from raterfuse.formats.applying.layout import pasteable
 from raterfuse.formats.clock import fit_grid
 from raterfuse.formats.options import Options
 from raterfuse.formats.traces import Trace
@@ -17,7 +18,7 @@ _BATCH = 200_000  # values that are joined at a time, so that they stay in the p
 
 
 def screen(traces: Sequence[Trace], options: Options, account: Account) -> tuple[float, float] | None:
-    """Blank the values that are no ratings, and return the scale."""
+    """Blank the values outside the scale that the files state, refuse strays, and return the scale."""
     stated = {trace.scale: trace.source for trace in traces if trace.scale}
     if len(stated) > 1 and not options.scale and not options.stretch:
         (one, here), (other, there), *_ = stated.items()
@@ -27,17 +28,26 @@ def screen(traces: Sequence[Trace], options: Options, account: Account) -> tuple
         )
     scale = options.scale or (next(iter(stated)) if len(stated) == 1 else None)
     scale = scale or ((1, len(options.levels)) if len(options.levels) > 1 else None)
-    for trace in traces if scale or options.missing else ():
-        coded = np.isin(trace.values, options.missing)
-        low, high = scale or (-np.inf, np.inf)
+    if not options.scale:
+        blank(traces, (), scale, account)
+    if not scale and traces:
+        _refuse_strays(traces, [f"{code:g}" for code in options.missing])
+    return scale
+
+
+def blank(
+    traces: Sequence[Trace], codes: Sequence[float], scale: tuple[float, float] | None, account: Account
+) -> None:
+    """Empty the values that are `codes` for "not rated", or lie outside `scale`."""
+    low, high = scale or (-np.inf, np.inf)
+    for trace in traces if scale or codes else ():
+        coded = np.isin(trace.values, codes)
         outside = ~coded & ((trace.values < low) | (trace.values > high))
         account.count("values coded as missing", coded.sum())
         account.count(f"values outside the scale {low:g} to {high:g}", outside.sum())
         if coded.any() or outside.any():
+            account.met |= {("missing", code) for code in np.unique(trace.values[coded]).tolist()}
             trace.values = np.where(coded | outside, np.nan, trace.values)
-    if not scale and traces:
-        _refuse_strays(traces)
-    return scale
 
 
 def refuse_slips(traces: Sequence[Trace]) -> None:
@@ -56,7 +66,7 @@ def refuse_slips(traces: Sequence[Trace]) -> None:
                 )
 
 
-def _refuse_strays(traces: Sequence[Trace]) -> None:
+def _refuse_strays(traces: Sequence[Trace], missing: list[str]) -> None:
     """A -99 far from every other value means "missing", and a 33 among levels 1 to 5 is a typing slip."""
     count = sum(len(trace.values) for trace in traces)
     size = max(1, _BATCH * len(traces) // count)
@@ -69,19 +79,35 @@ def _refuse_strays(traces: Sequence[Trace]) -> None:
     for extreme in (np.fmin.reduce(lows), np.fmax.reduce(highs)):
         # A few values show cheaply that most extremes are ordinary. The square of 1e100 would overflow.
         suspect = _may_stray(extreme, np.concatenate(spread))
-        stray = abs(extreme) > 1e100 or (suspect and _strays(extreme, _joined(traces)))
+        coded = extreme in (-1, *_MISSING_CODES) and not traces[0].tool and _is_jumped_to(extreme, traces)
+        stray = abs(extreme) > 1e100 or coded or (suspect and _strays(extreme, _joined(traces)))
         if stray:
             trace = next(trace for trace in traces if extreme in trace.values)
             raise InputError(
                 f"{trace.source}: rater {trace.rater!r} has {extreme:g} at "
                 f"{trace.times[(trace.values == extreme).argmax()]:g} s, far from all other values. "
-                "Correct it, "
-                f"give data.missing=[{extreme:g}] to leave it out, or state data.scale=[lowest,highest]."
+                f"If it means not rated, give `{pasteable({'missing': [*missing, f'{extreme:g}']})}`. "
+                "Otherwise correct it, or state data.scale=[lowest,highest]."
             )
 
 
 def _joined(traces: Sequence[Trace]) -> Array:
     return np.concatenate([trace.values for trace in traces])
+
+
+def _is_jumped_to(code: float, traces: Sequence[Trace]) -> bool:
+    """Whether a code lies off the scale, and traces reach it only by jumps that they make nowhere else."""
+    coded = list(islice((trace.values for trace in traces[:2000] if code in trace.values), 20))
+    rest = _beside(code, np.concatenate([*coded, *(trace.values for trace in traces[:20])]))
+    if not coded or len(rest) < 20 or not (span := np.ptp(rest)):
+        return False
+    off_scale = code < 0 <= rest.min() or np.abs(rest - code).min() > span / 4
+    steps = np.abs(np.concatenate([np.diff(values) for values in coded]))
+    edges = np.concatenate([np.diff(values == code) for values in coded]) & ~np.isnan(steps)
+    if not off_scale or (span <= 4 and not (rest % 1).any()):  # on a short scale, -1 is a level
+        return False
+    usual = np.quantile(np.append(steps[~edges & (steps > 0)], 0), 0.95)
+    return not edges.any() or bool(np.median(steps[edges]) > max(span / 5, 2 * usual))
 
 
 def _may_stray(extreme: float, spread: Array) -> bool:

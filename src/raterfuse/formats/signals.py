@@ -1,15 +1,19 @@
 """Features, physiology and known truths: Empatica E4 files, and tables with a column of times."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from raterfuse.errors import require
+from raterfuse.errors import InputError, require
 from raterfuse.formats import time_column, vocabulary
 from raterfuse.formats.account import Account
 from raterfuse.formats.clock import on_one_clock
 from raterfuse.formats.containers import time_headers
+from raterfuse.formats.containers.arrays import read_npy
+from raterfuse.formats.containers.files import bare, suffix_of
 from raterfuse.formats.containers.table import Table
 from raterfuse.formats.options import MAX_RATE_HZ, Options
 from raterfuse.formats.traces import Trace, grouped, in_order
@@ -25,17 +29,64 @@ _NOT_CHANNELS = {
     *time_headers.FRAME,
     *vocabulary.CLIP,
     *vocabulary.PERSON,
+    "speaker",
 }
 
 
 class SignalOptions(Options):
     RATE, UNIT, NAME_THE_TIME = "data.signal_hz", "data.signal_time_unit", "Call it time"
 
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "SignalOptions":
+        """From the settings of ``data=files``."""
+        names = {
+            "signal_hz": "source_hz",
+            "signal_time_unit": "time_unit",
+            "encoding": "encoding",
+            "decimal": "decimal",
+        }
+        return cls(**{own: settings[name] for name, own in names.items() if name in settings})
 
-def read_signals(path: Path, options: Options, account: Account) -> dict[str, Signal]:
-    """The signal of each clip that the table names, or one under the empty name."""
-    table = options.tables(path)[0]
+
+def read_feature_file(path: Path, settings: Mapping[str, Any] | None = None) -> dict[str, Signal]:
+    """The features in one file, by clip. `settings` are those of ``data=files``."""
+    found = read_signals(path, SignalOptions.of(settings or {}), Account())
+    return {clip or bare(path).name: signal for clip, signal in found.items()}
+
+
+def read_signals(
+    path: Path, options: Options, account: Account, rated_s: float | None = None
+) -> dict[str, Signal]:
+    """The signal of each clip that the file names, or one under the empty name.
+
+    A bare matrix has a row for each frame, unless its other side is clearly nearer to the clip's `rated_s`.
+    """
+    if suffix_of(path) == ".npy":
+        return {"": _matrix(path, options, rated_s)}
+    table, *others = options.tables(path)
+    require(table.sheet or not others, f"{path} holds several arrays. Save one for each clip, or a table.")
     return {"": _e4(table)} if _is_e4(table) else _timed(table, options, account)
+
+
+def _matrix(path: Path, options: Options, rated_s: float | None) -> Signal:
+    values = read_npy(path)
+    require(
+        values.dtype.kind in "biuf" and values.size and values.ndim > 0, f"{path} is no array of numbers."
+    )
+    values = (
+        values.reshape(len(values), -1)
+        if values.ndim == 1
+        else values.squeeze()
+        if values.ndim > 2
+        else values
+    )
+    require(values.ndim == 2, f"{path} has the shape {values.shape}; save it as frames by features.")
+    if not options.source_hz:
+        raise InputError(f"{path} has no times. Give its frames a second as {options.RATE}.")
+    down, across = (
+        abs(np.log(side / options.source_hz / rated_s)) if rated_s else 0 for side in values.shape
+    )
+    return Signal(values if across < down - 0.1 else values.T, rate_hz=options.source_hz)
 
 
 def _is_e4(table: Table) -> bool:

@@ -15,10 +15,12 @@ from raterfuse.formats.containers.cells import TIME_UNITS, key, words
 from raterfuse.formats.containers.table import Table
 from raterfuse.formats.options import Options
 from raterfuse.formats.traces import Rows
+from raterfuse.messages import some
 from raterfuse.ratings import Array
 
 MAX_HOURS = 24
 
+_UNIT_NAMES = {1.0: "s", 1e-3: "ms", 60.0: "min"}
 _UNIX_TIME = 1e8  # no clip is this long, in any unit
 
 
@@ -46,8 +48,10 @@ def find(table: Table, options: Options) -> str | None:
     ignored = {table.find(name) for name in options.ignore}
     named = [name for name in table.names if time_headers.time_rank(name) and name not in ignored]
     if len(named) > 1:
-        named = [name for name in named if key(name) != "t" or not _falls(table, name)] or named  # a rater T
+        named = [name for name in named if not _wanders(table, name)] or named
         named = [name for name in named if table.is_numeric(name) and not _is_unix(table, name)] or named
+    elif named and _wanders(table, named[0]) and _is_smooth(table, named[0]):  # a rater who is called T
+        named = [] if options.source_hz or any(_rises_evenly(table, name) for name in table.names) else named
     if named:
         best = max(map(time_headers.time_rank, named))
         first, *rivals = sorted((name for name in named if time_headers.time_rank(name) == best), key=len)
@@ -70,9 +74,9 @@ def find(table: Table, options: Options) -> str | None:
     if len(rising) == 1 or rising[:1] == ["column 1"]:
         return rising[0]
     raise InputError(
-        f"{table.source}: none of its columns ({', '.join(table.names[:6])}) is clearly the time. "
-        f"{options.NAME_THE_TIME}, or give the rows a second as {options.RATE}; time must run down the "
-        "rows. If it holds no ratings, leave it out with data.ignore."
+        f"{table.source}: none of its columns ({some(table.names, 6)}) is clearly the time. "
+        f"{options.NAME_THE_TIME}, or give the samples a second as {options.RATE}. "
+        "If it holds no ratings, leave it out with data.ignore."
     )
 
 
@@ -81,6 +85,7 @@ def of_rows(
 ) -> tuple[Array, Array]:
     """A trace's times and `values`, in a table that has no times. An empty row takes its time too."""
     lines = table.lines[rows]
+    account.met.add(("source_hz", options.source_hz))
     if isinstance(rows, slice) and len(lines) > 1:
         step = np.diff(lines).min()  # 2 where line ends are doubled
         below_header = len(table.names) == 1 and not table.unnamed and step == 1 and table.unit == "line"
@@ -127,6 +132,10 @@ def in_seconds(
         unit = TIME_UNITS["ms"]
     else:
         unit = _unit(table, name, step, step * max(map(len, probes)), options, account)
+    counted = options.source_hz and abs(unit * options.source_hz - 1) < 1e-9 and options.time_unit != "s"
+    account.settle("time_unit", None if stated or minutes else "frames" if counted else _UNIT_NAMES.get(unit))
+    if counted or abs(step * unit * (options.source_hz or 0) - 1) < 0.02:
+        account.met.add(("source_hz", options.source_hz))
     times = raw
     if unit != 1 or options.time_zero == "first":
         times = raw * unit if unit >= 1 else raw / round(1 / unit, 9)  # 300 / 1000 is nearer to 0.3
@@ -163,7 +172,7 @@ def _unit(table: Table, name: str, step: float, span: float, options: Options, a
     if options.time_unit == "frames" or (counts_frames and options.time_unit == "auto"):
         if not options.source_hz:
             raise InputError(
-                f"{table.source}: {name!r} counts frames. Give the frames a second as {options.RATE}."
+                f"{table.source}: {name!r} counts frames or samples. Give their rate as {options.RATE}."
             )
         return 1 / options.source_hz
     if options.time_unit != "auto":
@@ -174,7 +183,7 @@ def _unit(table: Table, name: str, step: float, span: float, options: Options, a
     muse = step >= 10 and (options.format == "muse" or (name == "timestamp" and "1" in table.names))
     if not muse and (step <= 5 or (step < 100 and span < 1000)):
         return 1.0
-    if muse or step >= 100 or span > 4 * 3600:
+    if muse or (step >= 100 and span >= 1500) or span > 4 * 3600:
         account.name("Read as milliseconds (data.time_unit changes this)", name)
         return TIME_UNITS["ms"]
     raise InputError(
@@ -224,7 +233,7 @@ def _past_midnight(times: Array) -> Array:
 
 def _contradicts(table: Table, first: str, rival: str) -> bool:
     """Whether a second column of times is another rater's own, as "time.1" is beside "time"."""
-    if key(first) in time_headers.TIME and (not words(rival)[-1].isdigit() or _falls(table, rival)):
+    if key(first) in time_headers.TIME and (not words(rival)[-1].isdigit() or _wanders(table, rival)):
         return False
     if time_headers.time_unit(rival) != time_headers.time_unit(first) or not table.is_numeric(rival):
         return False
@@ -242,8 +251,20 @@ def _like_minutes(times: Array) -> bool:
     return len(kinds) >= 15 or (len(kinds) >= 3 and np.ptp(np.diff(np.trunc(times) * 60 + hundredths)) < 1e-6)
 
 
-def _falls(table: Table, name: str) -> bool:
-    return not table.is_numeric(name) or bool((np.diff(table.times(name)[0][:1000]) < 0).any())
+def _wanders(table: Table, name: str) -> bool:
+    """Whether a column goes down as well as up, as ratings do."""
+    if not table.is_numeric(name):
+        return True
+    steps = np.nan_to_num(np.diff(table.first_numbers(name, 5000)))
+    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return bool(4 * min(rises, falls) > max(rises, falls) and rises + falls > 2)
+
+
+def _is_smooth(table: Table, name: str) -> bool:
+    """Whether neighbouring rows are alike, which shuffled times are not."""
+    values = table.first_numbers(name, 5000)
+    values = values[~np.isnan(values)]
+    return len(values) >= 20 and bool(np.abs(np.diff(values)).mean() < 0.8 * values.std())
 
 
 def _is_unix(table: Table, name: str) -> bool:
@@ -253,7 +274,7 @@ def _is_unix(table: Table, name: str) -> bool:
 
 def _rises_evenly(table: Table, name: str) -> bool:
     """Whether a column with no telling name behaves as a clock does, and is no mere row number."""
-    if not table.is_numeric(name) or vocabulary.noun(name) in vocabulary.BOOKKEEPING:
+    if not table.is_numeric(name) or vocabulary.noun(name) in vocabulary.BOOKKEEPING | vocabulary.CLIP:
         return False
     times = table.times(name)[0]
     steps = np.diff(times)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
@@ -20,16 +20,42 @@ class Trace:
     times: Array  # seconds, rising; traces with the same times share the array
     values: Array
     source: str  # the file, for messages
-    clip: str = ""  # empty until the file's name has been consulted
+    labels: dict[str, str] = field(default_factory=dict)  # by column, the names that its rows share
+    column: str = ""  # the header above the values
+    origin: tuple[str, ...] = ()  # the file's path below the folder that is read, and its sheet or keys
+    path: str = ""  # the same as one text, without a date that says nothing
+    title: str = ""  # the tool's own name for the trace, which may hold both clip and rater
+    tool: str = ""
+    clip: str = ""  # these three are empty until a layout has been applied
     rater: str = ""
     dimension: str = ""
-    title: str = ""  # the tool's own name for the trace, which may hold both clip and rater
-    column: str = ""  # the header above a lone column of values
-    origin: tuple[str, ...] = ()  # the file's path below the folder that is read, and its sheet
     events: bool = False  # known to be a log of changes
+    sampled: bool = False  # known to have a gap in each empty cell
     end_s: float | None = None  # where the file says when the trace ends
+    clip_end_s: float | None = None  # where it says how long the clip is
     scale: tuple[float, float] | None = None
     shares_rows: bool = False  # a column of a wide table, whose empty cell may be another rater's event
+
+    @property
+    def last_rated_s(self) -> float:
+        if self.end_s or not math.isnan(self.values[-1]) or self.events:
+            return self.end_s or float(self.times[-1])
+        return float(self.times[-1 - np.isnan(self.values[::-1]).argmin()])
+
+    def copies(self, other: "Trace") -> bool:
+        return np.array_equal(self.times, other.times) and np.allclose(
+            self.values, other.values, 1e-9, 0, True
+        )
+
+    def contradicts(self, other: "Trace") -> bool:
+        """Whether both cover some moment, so that they are neither copies nor pieces of one trace."""
+        overlap = max(self.times[0], other.times[0]) < min(self.times[-1], other.times[-1])
+        doubled = len(np.intersect1d(self.times, other.times)) > 0
+        return bool((doubled or (overlap and self.source != other.source)) and not self.copies(other))
+
+
+class Restart(InputError):
+    """A trace's clock starts again, as if several were listed under one name."""
 
 
 def combined(keys: Sequence[Codes], rows: int) -> Codes:
@@ -66,17 +92,20 @@ def in_order(table: Table, rows: Rows, times: Array, values: Array, account: Acc
     if (times[1:] > times[:-1]).all():
         return times, values
     restarts = np.flatnonzero(times[1:] < times[:-1]) + 1
-    if len(restarts) > 3:  # shuffled rows; a stable sort is several times slower, and only ties need it
+    few = len(restarts) <= len(times) / 8
+    if (
+        len(restarts) > 3 and not few
+    ):  # shuffled rows; a stable sort is several times slower, and only ties need it
         order = np.argsort(times)
         if np.diff(ordered := times[order]).all():
             return ordered, values.take(order, axis=-1)
-    elif (slip := _slip(times, restarts)) is not None:
+    elif len(restarts) <= 3 and (slip := _slip(times, restarts)) is not None:
         raise InputError(
             f"{_place(table, rows, slip)}: the time {times[slip]:g} s stands between {times[slip - 1]:g} s "
             f"and {times[slip + 1]:g} s. Correct it, or delete the row."
         )
     order = np.argsort(times, kind="stable")
-    passes = np.split(times, restarts) if 0 < len(restarts) <= min(3, len(times) / 8) else []
+    passes = np.split(times, restarts) if len(restarts) and few else []
     ordered, values = times[order], values[..., order]
     repeats = np.flatnonzero(ordered[1:] == ordered[:-1])
     earlier, later = (np.atleast_2d(values)[:, repeats + step] for step in (0, 1))
@@ -88,12 +117,17 @@ def in_order(table: Table, rows: Rows, times: Array, values: Array, account: Acc
         doubled |= ordered[0] in times[restarts]
     rerun = sum(map(np.ptp, passes)) > 1.5 * np.ptp(times) and len(repeats) < len(times) / 10
     if doubled or (rerun and not _even(np.unique(times))):
-        index = order[repeats[differs.argmax()] + 1] if doubled else restarts[0]
+        if len(restarts) and len(restarts) <= len(times) / 3:
+            row = restarts[np.argmax(times[restarts] <= times[restarts].min() + 0.1 * np.ptp(times))]
+            raise Restart(
+                f"{_place(table, rows, row)}: the clock starts again at {times[row]:g} s, as if several clips, "
+                "raters or passes were listed under one name."
+            )
         coarse = " If the stamps are only too coarse, list them in data.ignore and give data.source_hz."
         raise InputError(
-            f"{_place(table, rows, index)}: this time already has another value, as if several clips, raters "
-            "or passes were listed under one name. Name their columns with data.clip_column and "
-            f"data.rater_column, or delete the extra rows.{'' if len(restarts) else coarse}"
+            f"{_place(table, rows, order[repeats[differs.argmax()] + 1])}: this time already has another value, "
+            "as if several clips or raters were listed under one name. Name their columns with data.clip_column "
+            f"and data.rater_column, or delete the extra rows.{'' if len(restarts) else coarse}"
         )
     account.count("duplicate rows", len(repeats) - differs.sum())
     account.count("rows followed by another value for the same time", differs.sum())

@@ -16,9 +16,9 @@ import numpy as np
 import pyarrow as pa
 
 from raterfuse.errors import InputError, require
-from raterfuse.formats.containers import cells, csv_rows
+from raterfuse.formats.containers import cells, csv_rows, time_headers
 from raterfuse.formats.containers.header_row import HEAD_ROWS, Header, find_header, is_filler, name_columns
-from raterfuse.formats.containers.table import AGAIN, NAMES
+from raterfuse.formats.containers.table import AGAIN, NAMES, NoRows
 from raterfuse.formats.containers.time_headers import time_rank
 
 _SEPARATORS = "\t;|,"  # a tie goes to the earlier, since "0,5;1,5" splits evenly both ways
@@ -29,10 +29,15 @@ _WHOLE = re.compile(r"\s*-?(0|[1-9]\d*)\s*", re.A)
 
 
 def read_text(
-    path: Path, encoding: str | None, decimal: str, as_text: Callable[[str], bool]
+    path: Path,
+    data: Any,
+    encoding: str | None,
+    decimal: str,
+    as_text: Callable[[str], bool],
+    mend: Callable[[Any], Any],
 ) -> dict[str, Any]:
-    """The fields of a `Table`."""
-    data, notes = _content(path), tuple[str, ...]()
+    """The fields of a `Table`. See `files.read_tables`."""
+    notes = tuple[str, ...]()
     if encoding or np.frombuffer(data, np.uint8).max(initial=0) > 127:
         from bs4 import UnicodeDammit
 
@@ -45,10 +50,7 @@ def read_text(
         if not (used := text.original_encoding or "").startswith("utf"):
             notes = (f"Text was read as {used}; if names look wrong, set data.encoding.",)
     require(data[:_HEAD_BYTES].strip(), f"{path} is empty. {AGAIN}")
-    require(
-        4 * data[:40].count(0) < len(data[:40]) and not data[:4].startswith((b"%PDF", b"\x1f")),
-        f"{path} is not a table, or is UTF-16 without a byte-order mark. {AGAIN}",
-    )
+    data = mend(data)
     head = _lines(data)
     if "@" in (joined := "".join(head)) and re.search(r"(?i)[\r\n]@attribute", joined):
         return _arff(path, data) | {"notes": notes}
@@ -71,18 +73,22 @@ def read_text(
         reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
         ends = [reader.line_num for _ in reader]
     header = find_header([[] if _is_comment(row) else row for row in rows])
-    require(header.body < len(rows), f"{path} has no rows of data. {AGAIN}")
+    if header.body >= len(rows):
+        raise NoRows(f"{path} has no rows of data. {AGAIN}")
     start = ends[header.body - 1] if header.body else 0
     spread = rows[header.body :: (len(rows) - header.body) // _PROBES + 1]
     probes = [row for row in spread if not is_filler(row) and not _is_comment(row)]
     widths = Counter(map(len, probes))
     width = widths.most_common(1)[0][0] if widths else len(header.names)
+    width = max(map(len, rows)) if width > max(20, len(rows)) else width
     if header.names and _has_row_names(
         header.names, rows[header.body :], head[ends[header.top] - 1], separator
     ):
         header = replace(header, names=["", *header.names])
     named = max((index + 1 for index, name in enumerate(header.names) if name), default=0)
     kinds = _kinds(header.names, probes, max(width, named), decimal, as_text)
+    if len(kinds) > 20 and (len(kinds) > len(rows) or time_headers.times_in(header.names).unit):
+        data = _padded(data, start, len(kinds), separator)  # a row is a series, which ends where it will
     columns, lines = csv_rows.read_body(path, data, start, kinds, separator, ragged=not spaced)
     if header.names and len(columns) > len(header.names) and columns[-1].null_count < len(lines):
         raise InputError(
@@ -94,14 +100,25 @@ def read_text(
             f"{path}, line {lines[-1]}: the file seems cut off inside its last cell. "
             "Copy it again or, if it is whole, end the line with a line break."
         )
-    return name_columns(path, header, columns, rows) | {"lines": lines, "notes": notes}
+    return name_columns(path, header, columns, rows) | {
+        "lines": lines,
+        "notes": notes,
+        "separator": separator,
+    }
 
 
-def _content(path: Path) -> Any:
+def content(path: Path) -> Any:
     """A file's bytes. A large one is mapped, since copying it would cost a third as much as parsing it."""
     with path.open("rb") as file:
         large = path.stat().st_size > csv_rows.BLOCK_BYTES
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
+
+
+def _padded(data: Any, start: int, width: int, separator: str) -> bytes:
+    mark, lines = separator.encode(), data[:].splitlines(keepends=True)
+    ended = (line for line in lines[start:] if line.endswith((b"\n", b"\r")))  # a cut-off line stays short
+    whole = [line.rstrip(b"\r\n") + mark * (width - 1 - line.count(mark)) + b"\n" for line in ended]
+    return b"".join([*lines[:start], *whole, *lines[start + len(whole) :]])
 
 
 def _lines(data: bytes) -> list[str]:

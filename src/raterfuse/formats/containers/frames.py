@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from raterfuse.errors import InputError, require
 from raterfuse.formats.containers import cells
 from raterfuse.formats.containers.header_row import Header, name_columns
-from raterfuse.formats.containers.table import AGAIN, MAX_BYTES, MAX_UNPACKED_BYTES, Table
+from raterfuse.formats.containers.table import AGAIN, MAX_BYTES, MAX_UNPACKED_BYTES, Table, require_small
 
 FRAME = Path("the data frame")  # stands for a path in messages
 
@@ -18,7 +18,7 @@ _INDEX = "time index"  # an unnamed index that holds times
 
 
 def frame_table(frame: Any) -> Table:
-    """A pandas DataFrame as the table that saving it would give. Its `attrs` become the details."""
+    """A pandas DataFrame as the table that saving it would give."""
     require(frame.size, "The data frame is empty.")
     names, columns = [], []
     for level, name in enumerate(frame.index.names):
@@ -35,7 +35,7 @@ def frame_table(frame: Any) -> Table:
     levels = zip(*headers[-len(frame.columns) :], strict=True)
     shared = {level[0] for level in levels if len(set(level)) == 1 < len(level)}
     joined = ["/".join(filter(None, (cells.label(p) for p in parts if p not in shared))) for parts in headers]
-    return Table(path=FRAME, **_fields(FRAME, joined, columns), details=dict(frame.attrs))
+    return Table(path=FRAME, **_fields(FRAME, joined, columns))
 
 
 def read_parquet(path: Path) -> dict[str, Any]:
@@ -55,15 +55,14 @@ def read_parquet(path: Path) -> dict[str, Any]:
 def read_feather(path: Path) -> dict[str, Any]:
     from pyarrow import dataset
 
-    too_large = f"{path} unpacks to over {MAX_UNPACKED_BYTES >> 20} MB; split it by clip."
     try:
         stated = dataset.dataset(path, format="feather")  # which counts the rows without unpacking them
-        require(8 * stated.count_rows() * len(stated.schema) <= MAX_UNPACKED_BYTES, too_large)
+        require_small(path, 8 * stated.count_rows() * len(stated.schema))
         batches, size = [], 0
         with pa.ipc.open_file(path) as file:
             for number in range(file.num_record_batches):
                 batches.append(file.get_batch(number))
-                require((size := size + batches[-1].nbytes) <= MAX_UNPACKED_BYTES, too_large)
+                require_small(path, size := size + batches[-1].nbytes)
             return _from_arrow(path, pa.Table.from_batches(batches, file.schema))
     except InputError:
         raise

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from raterfuse.errors import InputError, unknown
+from raterfuse.errors import InputError, require, unknown
 from raterfuse.formats.containers import cells
 
 Array: TypeAlias = NDArray[np.float64]
@@ -32,18 +32,30 @@ _SAMPLE = 60  # cells of a column that decide whether it holds numbers
 _BLANKS = pa.array(sorted(cells.BLANKS))
 
 
+class NoRows(InputError):
+    """A sound file that holds no data, such as a header alone."""
+
+
+def require_small(path: Path, unpacked: int) -> None:
+    limit = f"{MAX_UNPACKED_BYTES >> 20} MB"
+    require(unpacked <= MAX_UNPACKED_BYTES, f"{path} unpacks to over {limit}; split it by clip.")
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Table:
     path: Path
     columns: dict[str, Any]  # Arrow arrays of text or of numbers, with null for an empty cell
     lines: Codes  # of each row, as an editor or a spreadsheet counts
     sheet: str | None = None
+    inside: tuple[str, ...] = ()  # the keys that lead to it in a nested file
+    matrix: Literal["turned", "as stored"] | None = None  # of a bare matrix, whose longer side is the rows
+    separator: str | None = None
     unit: str = "line"
     unnamed: frozenset[str] = frozenset()  # columns without a header, called "column 3" and so on
     preamble: Sequence[Sequence[str]] = ()  # the rows above the header
     units: dict[str, str] = field(default_factory=dict)  # from a row of units below the header
     decimal: Literal["auto", "point", "comma"] = "auto"
-    details: dict[str, Any] = field(default_factory=dict)  # what the file says of the whole table
+    details: dict[str, str] = field(default_factory=dict)  # single values that a nested file has beside it
     notes: tuple[str, ...] = ()
     _labels: dict[str, tuple[Codes, list[str]]] = field(default_factory=dict, init=False, repr=False)
     _samples: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False)
@@ -57,6 +69,8 @@ class Table:
 
     @property
     def source(self) -> str:
+        if self.inside:
+            return f"{self.path}, {'/'.join(self.inside)!r}"
         return f"{self.path}, sheet {self.sheet!r}" if self.sheet else str(self.path)
 
     def place(self, row: int) -> str:
@@ -122,6 +136,15 @@ class Table:
     def numbers(self, name: str) -> Array:
         """The column as numbers, with NaN for an empty cell or NA. Any other text is an error."""
         return self._parse(self.need(name), timed=False)[0]
+
+    def first_numbers(self, name: str, count: int | None) -> Array:
+        """The first numbers of a column, for a look at it. They are all NaN if a cell is bad."""
+        if not is_text(column := self.columns[name]):
+            return _floats(column[:count])
+        try:
+            return self.numbers(name)[:count]
+        except InputError:
+            return np.full(len(self), np.nan)[:count]
 
     def times(self, name: str) -> tuple[Array, bool]:
         """As `numbers`, but with ``mm:ss`` and ``500 ms`` too; and whether cells stated their unit."""

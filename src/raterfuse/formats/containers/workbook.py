@@ -12,7 +12,7 @@ import pyarrow as pa
 from raterfuse.errors import InputError, require, unknown
 from raterfuse.formats.containers import cells
 from raterfuse.formats.containers.header_row import HEAD_ROWS, find_header, is_filler, name_columns
-from raterfuse.formats.containers.table import AGAIN
+from raterfuse.formats.containers.table import AGAIN, NoRows
 
 MAX_SHEET_BYTES = 2**30  # of a workbook's unpacked XML
 MAX_SHEET_CELLS = 20_000_000  # in the rectangle from A1 to the farthest filled cell
@@ -27,6 +27,8 @@ def read_workbook(path: Path, wanted: str | None) -> list[dict[str, Any]]:
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
+                is_book = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & {*archive.namelist()}
+                require(is_book, f"{path} is a ZIP archive and no workbook. Unpack it, and give the folder.")
                 size = sum(member.file_size for member in archive.infolist())
                 require(
                     size <= MAX_SHEET_BYTES,
@@ -51,7 +53,8 @@ def read_workbook(path: Path, wanted: str | None) -> list[dict[str, Any]]:
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is cut off, locked or no workbook ({error}). {AGAIN}") from None
     sheets = {name: sheet for name, grid in grids.items() if (sheet := _sheet(path, grid))}
-    require(sheets, f"{path} has no rows of data. {AGAIN}")
+    if not sheets:
+        raise NoRows(f"{path} has no rows of data. {AGAIN}")
     numeric = {name: sheet for name, sheet in sheets.items() if _has_numbers(sheet["columns"].values())}
     kept = numeric or dict(islice(sheets.items(), 1))
     aside = [name for name in book.sheet_names if name not in kept and grids.get(name, True) and not wanted]

@@ -1,1 +1,4 @@
-"""Who rated what and when, in a plain table. This is the only package that infers."""
+"""The only room that infers who rated what. It proposes a layout, or asks where two fit.
+
+Evidence counts in this order: settings, a tool's signature, structure, content, and names last.
+"""

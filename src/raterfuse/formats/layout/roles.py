@@ -1,256 +1,160 @@
-"""The role of each column of a plain table: clip, rater, dimension, value, or none."""
+"""Two questions: which field names the raters, and what is each other field? All that fits is kept."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
-import numpy as np
+from raterfuse.formats import vocabulary
+from raterfuse.formats.layout.evidence import Evidence
+from raterfuse.formats.layout.fields import Field, distinct, telling
+from raterfuse.formats.traces import Trace
 
-from raterfuse.errors import InputError, require
-from raterfuse.formats import vocabulary as said
-from raterfuse.formats.account import Account
-from raterfuse.formats.containers import time_headers
-from raterfuse.formats.containers.cells import folded, key, words
-from raterfuse.formats.containers.table import Codes, Table
-from raterfuse.formats.layout import non_raters
-from raterfuse.formats.options import Options
-from raterfuse.formats.traces import combined, grouped
-from raterfuse.messages import some
-from raterfuse.ratings import Array
+Roles = dict[Field, str]  # "" for a field that adds nothing to a name
 
-_PROBE_ROWS = 100_000  # of the earliest times, which show whether a column tells traces apart
-_RATED = {"subject": 1, "speaker": 2}  # beside a participant, these are the ones who are rated
-# The higher, the later a column names the clip. A file may be a rater's own.
-_VAGUE = {"clip": -1, "file": 1, "filename": 1} | dict.fromkeys(said.OCCASION, 2)
-_SCALES = {"emotion", "scale", "question"}  # name a dimension where they tell traces apart
+_MOST = 12  # readings
+_UNEVEN = 0.25  # traces that end this far apart are seldom of one clip
+_DIMENSIONS = ("dimension", "dimension?", "scale")
 
 
-@dataclass
-class Layout:
-    clip: list[str] = field(default_factory=list)  # several make one name, such as participant and session
-    rater: str | None = None
-    dimension: str | None = None
-    values: list[str] = field(default_factory=list)
-    until: str | None = None  # the end or the duration of each row, beside a start
+class Readings:
+    def __init__(self, traces: Sequence[Trace], fields: list[Field]) -> None:
+        self.fields, self.free = fields, telling(fields, traces)
+        self.stated: Roles = {field: field.role for field in fields if field.role}
+        self.has_clip = "clip" in self.stated.values()
+        self.evidence = Evidence(traces, [*self.stated, *self.free])
+        for field in self.free:
+            if field.hint == "rating":  # one column is called "value" or so; the others may be raters or not
+                unlike = self.evidence.agrees(field) or self.evidence.uneven(field) > 0.05
+                field.hint = "" if unlike else "dimension?"
 
-    @property
-    def keys(self) -> list[str]:
-        return [name for name in (*self.clip, self.rater, self.dimension) if name]
-
-
-def find_layout(table: Table, time: str | None, times: Array, options: Options, account: Account) -> Layout:
-    given = (options.clip_column, options.rater_column, options.value_column)
-    clip, rater, value = (table.need(name) if name else None for name in given)
-    layout = Layout(clip=[clip] if clip else [], rater=rater)
-    ignored = {table.find(name) for name in options.ignore}
-    free = [name for name in table.names if name not in {time, clip, rater, value, *ignored}]
-    if time and time_headers.START & {*words(time)}:
-        ends = [name for name in free if said.UNTIL & {*words(name)} and table.is_numeric(name)]
-        layout.until = next(iter(ends), None)
-        free = [name for name in free if name not in ends]
-    numeric = [name for name in free if _holds_values(table, name, options)]
-    valued = value or next((name for name in numeric if said.is_value(name)), None)
-
-    probe = _Probe(table, times)
-    sure = bool(valued or rater or probe.clashes([]) or any(key(name) in said.DIMENSIONS for name in numeric))
-    named = [
-        name for name in free if said.is_key(name) and (sure or name not in numeric or _is_label(table, name))
-    ]
-    if options.is_wide:
-        named = [name for name in named if said.noun(name) not in said.RATER]
-    numeric = [name for name in numeric if name not in named]
-    _assign_named(
-        layout, named, lone=bool(valued) or len(numeric) == 1 or all(map(said.dimension_in, numeric))
-    )
-
-    rated = valued or next((name for name in reversed(numeric) if not said.is_bookkeeping(name)), None)
-    rest = [name for name in free if name not in layout.keys and name != rated]
-    needed = probe.needed(layout.keys, rest, numeric)
-    numeric = [name for name in numeric if name not in needed]
-    if not numeric and not value:
-        numeric = [name for name in free if name not in needed and table.is_nearly_numeric(name)]
-    layout.values = [value] if value else _value_columns(table, numeric, layout, options)
-    require(
-        layout.values,
-        f"{table.source} has no column of ratings beside {some(table.names)}. "
-        "Name it with data.value_column.",
-    )
-    _assign_needed(table, layout, needed, times, options)
-    if options.format == "long" and not layout.rater:
-        raise InputError(f"{table.source} has no column of raters. Name it with data.rater_column.")
-
-    if needed or (time and not time_headers.time_rank(time) and not options.time_column):
-        roles = {"clip": "+".join(layout.clip), "rater": layout.rater, "time": time}
-        account.note(
-            "Columns were told by their content: "
-            f"{', '.join(f'{r} is {n!r}' for r, n in roles.items() if n)}."
-        )
-    unused = [name for name in free if name not in layout.keys and name not in layout.values]
-    for name in unused if not (layout.rater or value or options.raters) else ():
-        if name not in numeric and said.noun(name) not in said.BOOKKEEPING and table.is_nearly_numeric(name):
-            table.numbers(name)  # raises, and so names the cell
-    account.name("Set aside, columns that are not ratings", *unused)
-    return layout
-
-
-def _holds_values(table: Table, name: str, options: Options) -> bool:
-    if table.is_numeric(name):
-        return True
-    levels = set(map(folded, options.levels))
-    return bool(levels) and any(folded(text) in levels for text in table.labels(name)[1])
-
-
-def _is_label(table: Table, name: str) -> bool:
-    """Whether a column of numbers is constant or, under a header such as "video", counts the clips."""
-    codes, names = table.labels(name)
-    in_turn = said.noun(name) in said.CLIP and names[0] in ("0", "1") and (np.diff(codes) >= 0).all()
-    return len(names) == 1 or bool(in_turn and all(map(str.isdigit, names)))
-
-
-def _assign_named(layout: Layout, named: list[str], *, lone: bool) -> None:
-    """`lone` is whether a row holds one rater's values, so that a participant may be the one who rates."""
-
-    def called(nouns: set[str]) -> list[str]:
-        return [name for name in named if said.noun(name) in nouns]
-
-    people = sorted(called(said.PERSON), key=lambda name: _RATED.get(said.noun(name), 0))
-    layout.rater = layout.rater or next(iter(called(said.RATER)), None)
-    if not layout.rater and lone and people:
-        layout.rater = people.pop(0)
-    layout.dimension = next(iter(called(said.DIMENSION)), None)
-    stimuli = sorted(called(said.CLIP), key=lambda name: _VAGUE.get(said.noun(name), 0))
-    layout.clip = layout.clip or (stimuli or people)[:1]
-
-
-def _assign_needed(table: Table, layout: Layout, needed: list[str], times: Array, options: Options) -> None:
-    """Give roles to the columns that tell traces apart, though their names say nothing."""
-    for name in needed:
-        texts = set(map(key, table.labels(name)[1]))
-        melted = said.noun(name) == "variable" and said.noun(layout.rater or "") in said.RATER
-        scales = melted or (layout.rater and said.noun(name) in _SCALES)
-        if scales or texts <= said.DIMENSIONS or (options.dimension and key(options.dimension) in texts):
-            layout.dimension = layout.dimension or name
-    unknown = [name for name in needed if name != layout.dimension]
-    lone = len(layout.values) == 1 or all(map(said.dimension_in, layout.values))
-    given = options.clip_column or options.rater_column
-    if lone and len(unknown) == 1 and not given and (person := _only_person(layout)):
-        # A participant may rate or be rated. The other column's names or the traces' ends tell which.
-        (other,) = unknown
-        ends = [_spread_of_ends(table.labels(name)[0], times) for name in (person, other)]
-        rated = said.leaning(table.labels(other)[1]) > 0 or ends[0] > 2 * ends[1] + 0.02
-        layout.clip, layout.rater, unknown = ([person], other, []) if rated else ([other], person, [])
-    if unknown and not layout.rater and lone:
-        # The raters of a clip end together, and clips seldom do.
-        spread = {name: _spread_of_ends(table.labels(name)[0], times) for name in unknown}
-        first, *others = sorted(unknown, key=spread.__getitem__)
-        clear = all(spread[name] > 2 * spread[first] + 0.02 for name in others)
-        if not (clear if others else layout.clip or spread[first] < 0.25):
-            raise InputError(
-                f"{table.source}: the rows are told apart by {some(unknown)}, "
-                "but which names the rater and which "
-                "the clip? Give data.rater_column and data.clip_column."
+    def all(self) -> list[Roles]:
+        """The readings that fit, the likeliest first."""
+        raters, found = list(self._raters()), []
+        if len(raters) > 1:
+            raters.sort(
+                key=lambda rater: -self.evidence.r(rater) if rater and self.evidence.agrees(rater) else 0
             )
-        layout.rater, unknown = first, others
-    layout.clip = sorted(layout.clip + unknown, key=table.names.index)
+        for rater in raters:
+            readings = [self.stated | ({rater: "rater"} if rater else {})]
+            for field in sorted(set(self.free) - {rater}, key=lambda f: (-len(f.names), self.free.index(f))):
+                more = (roles | {field: r} for roles in readings for r in self._roles(field, rater, roles))
+                readings = list(more)[:_MOST]
+            found += readings
+        if len(found) == 1 and (other := self._with_another_clip(found[0])):
+            return [other, *found]
+        return found[:_MOST]
 
+    def _raters(self) -> Sequence[Field | None]:
+        """The fields that may name the raters. None stands for a lone rater."""
+        if stated := [field for field, role in self.stated.items() if role == "rater"]:
+            return [max(stated, key=lambda field: len(field.names))]
+        evidence = self.evidence
+        possible = [field for field in self.free if field.hint in ("", "rater", "person")]
+        named = [field for field in possible if field.hint == "rater"]
+        if header := [field for field in possible if field.side_by_side]:
+            if own := [field for field in header if field in named]:
+                return own[:1]
+            own = evidence.likeliest_raters(header)
+            rivals = [field for field in possible if field not in header and self._rivals(field, own)]
+            sure = [f for f in rivals if f in named and all(evidence.agrees_better(f, g) for g in own)]
+            return sure or own + rivals
+        found = evidence.likeliest_raters(possible)
+        if named:
+            better = [f for f in found if all(evidence.agrees_better(f, g) for g in named)]
+            found = evidence.likeliest_raters(named) + better
+        elif len(people := [f for f in found if f.hint == "person" and f.place == "column"]) == 1:
+            found = people
+        if any(map(evidence.agrees, found)):
+            return found
+        # Nothing confirms them. So names that pointed elsewhere may be wrong, or there is one rater.
+        vague = [
+            f
+            for f in self.free
+            if f.hint == "dimension?" and f.side_by_side and not any(g.hint for g in found)
+        ]
+        doubted = [f for f in self.free if f not in possible and (f in vague or evidence.agrees(f))]
+        apart = not (self.has_clip or named) and all(evidence.uneven(field) > _UNEVEN for field in found)
+        return [*found, *doubted, *([None] if apart or not found else [])]
 
-def _only_person(layout: Layout) -> str | None:
-    names = [name for name in (*layout.clip, layout.rater) if name]
-    return names[0] if len(names) == 1 and said.noun(names[0]) in said.PERSON else None
+    def _rivals(self, field: Field, header: list[Field]) -> bool:
+        """A wide table's columns are its raters, unless `field` looks much more like them."""
+        evidence = self.evidence
+        if field.hint == "rater":
+            return not any(evidence.agrees_better(own, field) for own in header)
+        if evidence.agrees(field) and all(evidence.r(field) > evidence.r(own) + 0.2 for own in header):
+            return True
+        return all(evidence.ends_better(field, own) and not evidence.agrees(own) for own in header)
 
-
-def _spread_of_ends(codes: Codes, times: Array) -> float:
-    ends = np.full(codes.max() + 1, times.min())
-    np.maximum.at(ends, codes, times)
-    return float(np.ptp(ends) / (np.ptp(times) or 1.0))
-
-
-def _value_columns(table: Table, numeric: list[str], layout: Layout, options: Options) -> list[str]:
-    chosen = {table.find(name) for name in (*options.raters, options.dimension or "")}
-    extra = non_raters.by_name(table, numeric) - chosen
-    kept = [name for name in numeric if name not in extra] or _last_resort(table, numeric)
-    named = [name for name in kept if said.is_value(name)]
-    if chosen & {*kept}:
-        return kept
-    if layout.rater:
-        return named if len(named) == 1 else [name for name in kept if said.dimension_in(name)] or kept
-    if sum(bool(said.dimension_in(name)) for name in kept) == 1:
-        # Joy may be a rater.
-        named = named or [name for name in kept if key(name) in said.DIMENSIONS - {"joy"}]
-    if len(named) == 1 < len(kept) and options.format == "auto":
-        raise InputError(
-            f"{table.source}: is {named[0]!r} the only rating, or is each of {some(kept)} a rater? "
-            f"Give data.value_column={named[0]} or data.format=wide."
+    def _roles(self, field: Field, rater: Field | None, roles: Roles) -> list[str]:
+        """What `field` may be, given the rater and the `roles` of the fields with more names."""
+        evidence = self.evidence
+        owner = next(
+            (f for f, role in roles.items() if role in ("clip", "dimension") and f.determines(field)), None
         )
-    return kept
+        if owner and not (field.is_affect and roles[owner] == "clip" and not owner.adjoins(field)):
+            return [""]
+        uneven = self._is_uneven(field, rater)
+        clips = [  # the other fields that may name the clip
+            other
+            for other in self.free
+            if other not in (field, rater) and roles.get(other, "clip") == "clip"
+            if other in roles or other.hint not in _DIMENSIONS or self._is_uneven(other, rater)
+        ]
+        has_clip = self.has_clip or bool(clips)
+        if field.hint in _DIMENSIONS:
+            if field.place == "header" or field.is_affect:
+                return ["dimension", "clip"] if uneven and not self.has_clip else ["dimension"]
+            if uneven:
+                return ["clip"]  # such as films that were chosen to cause joy and fear
+            return ["dimension"] if has_clip or field.place == "column" else ["dimension", "clip"]
+        if field.hint in ("clip", "occasion", "rated") or (field.hint == "person" and not field.side_by_side):
+            return ["clip"]
+        if rater and (rater.determines(field) or field.place == rater.place == "header"):
+            return self._beside_rater(field, rater, has_clip=has_clip)
+        if uneven or rater is None:
+            return ["clip"]
+        if field.place == "header":
+            if not self.has_clip and any(other.place == "path" for other in self.stated):
+                return ["clip"]  # the pattern has said all that the path gives
+            named = any(other.hint == "clip" for other in self.fields if other.place == "path")
+            return ["dimension"] if has_clip or named else ["dimension", "clip"]
+        again = evidence.agrees(field) and evidence.r(field) > evidence.r(rater) - 0.05
+        if (again or field.hint == "rater") and (has_clip or field.is_folder):  # versions, passes or groups
+            return ["dimension", "rater", "clip"]
+        same_recording = self.has_clip or any(evidence.ends_better(field, other) for other in clips)
+        return ["dimension", "clip"] if same_recording else ["clip"]
 
+    def _is_uneven(self, field: Field, rater: Field | None) -> bool:
+        return self.evidence.uneven(field) > 0.05 + (2 * self.evidence.uneven(rater) if rater else 0)
 
-def _last_resort(table: Table, numeric: list[str]) -> list[str]:
-    """Where every header suggests an extra: a gold standard, or such ratings as "tempo" and "R1_mean"."""
-    if gold := [name for name in numeric if key(name) in said.VALUE | said.SUMMARY]:
-        return gold[:1]
-    rated = [name for name in numeric if not said.is_bookkeeping(name) or key(name) in ("code", "confidence")]
-    named = [name for name in rated if name not in table.unnamed and not table.holds_stamps(name)]
-    return [name for name in named if np.mean(np.diff(table.times(name)[0]) > 0) < 0.8]
+    def _beside_rater(self, field: Field, rater: Field, *, has_clip: bool) -> list[str]:
+        """For a field that may only be the rest of the rater's name, as a group or a first name is."""
+        evidence, in_header = self.evidence, field.place == "header"
+        if self._is_uneven(field, rater) and not (has_clip and evidence.agrees(field)):
+            return ["clip", "rater"] if in_header and not evidence.agrees(rater) else ["clip"]
+        if evidence.agrees_better(rater, field):
+            return ["dimension", "clip", "rater"] if has_clip or in_header else ["clip"]
+        if not in_header:
+            own = "rater" if field.adjoins(rater) else ""
+            return [own] if has_clip or evidence.agrees(field) else ["clip", own]
+        crossed = distinct([field, rater]) == len(field.names) * len(rater.names)
+        numbered = vocabulary.are_counters(field.names) or vocabulary.are_counters(rater.names)
+        weaker = evidence.agrees(rater) and evidence.r(field) < 0.75 * evidence.r(rater)
+        return ["rater", "dimension", "clip"] if crossed and (weaker or not numbered) else ["rater"]
 
-
-class _Probe:
-    """Finds the columns without which one time would have several rows."""
-
-    def __init__(self, table: Table, times: Array) -> None:
-        self.table, self.times = table, times
-        spread = times[:: len(times) // 10_000 + 1]
-        latest = np.quantile(spread, _PROBE_ROWS / len(times)) if len(times) > _PROBE_ROWS else np.inf
-        self.rows = np.flatnonzero(times <= latest)
-        self.stamps = np.unique(times[self.rows], return_inverse=True)[1]
-
-    def clashes(self, names: list[str]) -> int:
-        code = np.sort(self._code(names, self.stamps))
-        return int(np.count_nonzero(code[1:] == code[:-1]))
-
-    def needed(self, keys: list[str], rest: list[str], numeric: list[str]) -> list[str]:
-        if not rest:
-            return []
-        texts = [name for name in rest if name not in numeric and self._could_be_key(name)]
-        before = self.clashes(keys)
-        if not before:
-            return [name for name in texts if self._orders(keys, name)][:1]
-        candidates = texts
-        if 3 * self.clashes(keys + texts) >= len(self.rows):
-            counts = [name for name in rest if name in numeric and self._could_be_key(name)]
-            candidates = texts + [name for name in counts if self._spans_the_clock(name)]
-        after = self.clashes(keys + candidates)
-        for name in reversed(candidates):
-            others = [other for other in candidates if other != name]
-            if self.clashes(keys + others) == after:
-                candidates = others
-        if 2 * after <= before:
-            return candidates
-        return [name for name in texts if self._orders(keys, name)][:1]
-
-    def _code(self, names: list[str], *more: Codes) -> Codes:
-        return combined([*(self.table.labels(name)[0][self.rows] for name in names), *more], len(self.rows))
-
-    def _could_be_key(self, name: str) -> bool:
-        if said.noun(name) in said.REMARK or len(self.table.columns[name][:5000].unique()) > 2500:
-            return False
-        names = self.table.labels(name)[1]
-        whole = not self.table.is_numeric(name) or all(text.partition(".0")[0].isdigit() for text in names)
-        return whole and "" not in names and 2 <= len(names) <= len(self.table) / 2
-
-    def _spans_the_clock(self, name: str) -> bool:
-        """Whether each number in the column has an unbroken run of times, as an ID has and a level not."""
-        codes = self.table.labels(name)[0][self.rows]
-        runs = (np.unique(self.stamps[rows]) for _, rows in grouped([codes], len(codes)))
-        return all(len(run) > 1 and run[0] <= 1 and len(run) > 0.9 * np.ptp(run) for run in runs)
-
-    def _orders(self, keys: list[str], name: str) -> bool:
-        """Whether time, in a log whose stamps never repeat, starts anew exactly where the column changes."""
-
-        def restarts(names: list[str]) -> tuple[int, float]:
-            parts = [
-                self.times[rows]
-                for _, rows in grouped([self.table.labels(n)[0] for n in names], len(self.times))
-            ]
-            return sum(int((np.diff(part) < 0).sum()) for part in parts), sum(map(np.ptp, parts))
-
-        (before, span), (after, spans) = restarts(keys), restarts([*keys, name])
-        return before > 0 and after <= before / 10 and spans > span
+    def _with_another_clip(self, roles: Roles) -> Roles | None:
+        """A reading with one other field as the clip, if raters then agree or end together clearly better."""
+        rater = next((field for field, role in roles.items() if role == "rater"), None)
+        if not rater or rater.side_by_side or self.has_clip:
+            return None
+        rest = {field: role for field, role in roles.items() if role in ("rater", "dimension")}
+        clips, dimensions = ([f for f in roles if roles[f] == role] for role in ("clip", "dimension"))
+        for field in (field for field in self.fields if field not in rest and len(field.names) > 1):
+            same = distinct([field, *clips]) == distinct(clips) == len(field.names)
+            if same or distinct([*rest, field]) < distinct([*rest, *clips]):
+                continue
+            now, then = (self.evidence.across(rater, [*dimensions, *alike]) for alike in (clips, [field]))
+            better = then.agreement.r > now.agreement.r + (-0.1 if field in clips else 0.25)
+            if (better and then.agreement.holds) or (
+                now.uneven > 0.1 and then.agreement.z and then.uneven < now.uneven / 5
+            ):
+                return rest | {field: "clip"}
+        return None
