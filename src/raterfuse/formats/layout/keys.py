@@ -62,7 +62,7 @@ class Rows:
         return np.nan_to_num(np.diff(column[self.rows][order].astype(float))[np.diff(code[order]) == 0])
 
     def _stated(self, given: dict[str, str], free: list[str], numeric: list[str], *, long: bool) -> list[str]:
-        """For each role, the column so called, if its cells can only be names. A rater may be called Judge."""
+        """For each role, the column so called, if it can only hold names. A rater may be called Judge."""
         found = {role: name for name, role in given.items()}
         for name in sorted(filter(vocabulary.is_key, free), key=lambda n: key(n) != vocabulary.role_of(n)):
             beside_value = len(numeric) == 2 and any(map(vocabulary.is_value, numeric))
@@ -103,7 +103,7 @@ class Rows:
         return bool(self._code(name).all() and not self.single)  # typed once above the rows that it names
 
     def _numbers_traces(self, name: str, numeric: list[str], *, long: bool) -> bool:
-        """Whether a column of numbers changes only where the clock restarts, or each value spans the clock."""
+        """Whether numbers change only where the clock restarts, or each of them spans the clock."""
         table, named = self.table, vocabulary.is_key(name)
         if name not in numeric or not table.is_numeric(name) or table.holds_stamps(name):
             return False
@@ -126,7 +126,7 @@ class Rows:
         return bool((covered > 0.7 or is_log) if named else covered > 0.9 and (long or name != numeric[-1]))
 
     def _interleaves(self, name: str, numeric: list[str]) -> bool:
-        """Whether the rows of a log come from several traces by turns, each far smoother than their mixture."""
+        """Whether a log mixes the rows of several traces, each far smoother than the mixture."""
         if len(numeric) != 1 or self._runs(name) < 20:
             return False
         values = np.nan_to_num(self.table.first_numbers(numeric[0], None))
