@@ -149,3 +149,78 @@ def test_real_e4_file_and_a_truth_in_frames(real_data):
     (eda,), truth = data.eda.values(), data.truth
     assert (eda.rate_hz, eda.values[0, 1]) == (4, 0.11275)
     assert [signal.rate_hz for signal in truth.values()] == [60]
+
+
+def speakers(column):
+    clips = {f"talk{n}": ratings(n)["intro"] for n in range(4)}
+    return long(clips).assign(**{column: lambda table: table["clip"].map(PEOPLE)})
+
+
+PEOPLE = {"talk0": "11", "talk1": "11", "talk2": "12", "talk3": "13"}
+
+
+@pytest.mark.parametrize("column", ["participant", "Speaker ID", "interviewee"])
+@pytest.mark.parametrize("layout", ["long", "wide", "a file a clip", "clips.csv"])
+def test_the_person_in_each_clip_is_found(column, layout, tmp_path):
+    table = speakers(column)
+    turned = table.pivot(index=["clip", column, "time"], columns="rater", values="value").reset_index()
+    if layout == "a file a clip":
+        for clip, rows in turned.groupby("clip"):
+            put(tmp_path / f"{clip}.csv", rows.drop(columns="clip"))
+    elif layout == "clips.csv":
+        put(tmp_path / "ratings.csv", table.drop(columns=column))
+        put(tmp_path / "clips.csv", table[["clip", column]].drop_duplicates())
+    else:
+        put(tmp_path / "all.csv", table if layout == "long" else turned)
+    data = files.dataset(files.Files(root=tmp_path), signals=False)
+    assert (data.participants, data.groupings) == (PEOPLE, {})
+    assert {name: len(clip.raters) for name, clip in data.corpus.items()} == dict.fromkeys(PEOPLE, 3)
+
+
+def test_a_participant_who_rates_is_not_the_person_in_the_clip(tmp_path):
+    data = files.load(root=put(tmp_path / "a.csv", long(ratings()).rename(columns={"rater": "participant"})))
+    assert not data.participants and len(data.corpus["intro"].raters) == 3
+
+
+def test_another_column_that_groups_clips_is_chosen_or_dismissed(tmp_path):
+    root = put(tmp_path / "a.csv", speakers("family"))
+    assert files.load(root=root).groupings == {"family": PEOPLE}
+    assert files.load(root=root, participant_column="Family").participants == PEOPLE
+    dismissed = files.load(root=root, participant_column="none")
+    assert dismissed.independent_clips and not dismissed.groupings
+    assert set(files.load(root=root, participant_pattern="{participant}?").participants.values()) == {"talk"}
+
+
+@pytest.mark.parametrize("role", ["features", "truth", "eda", "audio"])
+def test_a_named_folder_with_nothing_for_the_clips_is_refused(project, role):
+    put(project / "mine" / "intro.pt", b"\x80\x02")
+    with pytest.raises(InputError, match=rf"data\.{role} is .*nothing that can be read"):
+        files.load(root=project, **{role: project / "mine"})
+
+
+def test_each_excerpt_of_a_comparison_has_its_own_length(project):
+    header = "clip,reference_s,reference_end_s,nearer_s,nearer_end_s,farther_s,farther_end_s\n"
+    put(project / "comparisons.csv", header + "intro,0,2,3,8,9,10\n")
+    assert files.load(root=project).corpus["intro"].comparisons.lengths_s.tolist() == [[2], [5], [1]]
+
+
+def test_a_video_is_played_and_its_lossless_sound_decoded(project):
+    sound, video = tone(project / "audio" / "intro.wav", 12), put(project / "audio" / "intro.mp4", b"x")
+    data = files.load(root=project)
+    assert (data.audio, data.recordings) == ({"intro": sound}, {"intro": video})
+
+
+def test_gold_standards_among_the_ratings_are_not_read(project):
+    gold = "time,gold,lower,upper\n0,2,1,3\n0.5,2,1,3\n"
+    for name in (
+        "gold/intro.csv",
+        "corpus/segments/a.csv",
+        "segments.csv",
+        "index.html",
+        "corpus/DATASHEET.md",
+    ):
+        put(project / "ratings" / name, gold if "gold" in name else "clip,start,end,value\nintro,0,2,3\n")
+    assert {name: len(c.raters) for name, c in files.load(root=project).corpus.items()} == {
+        "intro": 3,
+        "outro": 3,
+    }

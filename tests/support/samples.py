@@ -67,3 +67,10 @@ def one(tmp_path, text, **settings):
 VALUES = ratings()["intro"] - 2.25
 VALUES[1, 5] = np.nan
 CLEAN = {"wide": wide(VALUES).to_csv(index=False), "long": long({"clip": VALUES}).to_csv(index=False)}
+
+
+def panel(seed, raters, samples):
+    """Raters who follow one course, on the levels 1 to 9."""
+    rng = np.random.default_rng(seed)
+    course = np.convolve(rng.normal(size=samples + 9), np.hanning(10), "valid")
+    return (5 + 1.5 * course / course.std() + rng.normal(0, 0.6, (raters, samples))).round().clip(1, 9)

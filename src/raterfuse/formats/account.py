@@ -42,7 +42,7 @@ class Account:
         return {name: value for name, (value, *others) in self._settled.items() if value and not others}
 
     def copy(self) -> "Account":
-        """An account that goes on from here, for one dimension. Both share what they learn of the settings."""
+        """An account that goes on from here, for one dimension. Both share what concerns the settings."""
         names = {heading: dict(found) for heading, found in self._names.items()}
         return Account(self.met, self.titles, self._settled, dict(self._notes), names, self._counts.copy())
 

@@ -206,7 +206,7 @@ def _with_dropouts(trace: Trace) -> Trace:
     So has one that is slower than a mouse, whose log falls silent whenever it rests.
     """
     gaps = np.diff(trace.times)
-    if len(gaps) < 5 * _FEW or (usual := np.median(gaps)) > 1:
+    if len(gaps) < 5 * _FEW or (usual := np.median(gaps)) > 10:
         return trace
     holes = np.flatnonzero(gaps > max(2, 10 * usual))
     still = np.convolve(np.diff(trace.values) == 0, np.ones(_FEW), "valid").max() == _FEW

@@ -120,14 +120,15 @@ def in_order(table: Table, rows: Rows, times: Array, values: Array, account: Acc
         if len(restarts) and len(restarts) <= len(times) / 3:
             row = restarts[np.argmax(times[restarts] <= times[restarts].min() + 0.1 * np.ptp(times))]
             raise Restart(
-                f"{_place(table, rows, row)}: the clock starts again at {times[row]:g} s, as if several clips, "
-                "raters or passes were listed under one name."
+                f"{_place(table, rows, row)}: the clock starts again at {times[row]:g} s, as if several "
+                "clips, raters or passes were listed under one name."
             )
+        place = _place(table, rows, order[repeats[differs.argmax()] + 1])
         coarse = " If the stamps are only too coarse, list them in data.ignore and give data.source_hz."
         raise InputError(
-            f"{_place(table, rows, order[repeats[differs.argmax()] + 1])}: this time already has another value, "
-            "as if several clips or raters were listed under one name. Name their columns with data.clip_column "
-            f"and data.rater_column, or delete the extra rows.{'' if len(restarts) else coarse}"
+            f"{place}: this time already has another value, as if several clips or raters were listed under "
+            "one name. Name their columns with data.clip_column and data.rater_column, or delete the extra "
+            f"rows.{'' if len(restarts) else coarse}"
         )
     account.count("duplicate rows", len(repeats) - differs.sum())
     account.count("rows followed by another value for the same time", differs.sum())

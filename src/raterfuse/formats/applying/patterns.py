@@ -8,6 +8,7 @@ from raterfuse.formats import vocabulary
 
 ROLES = ("clip", "rater", "dimension")
 SEPARATORS = "_ .-"
+IN_HEADERS = r"[/_ .:|(-]+"
 # Where two fields have nothing between them: P1|V2 and ana|Valence, or failing that valence|1.
 BOUNDARIES = (r"(?:(?<=\d)(?=[^\W\d_])|(?<=[a-z])(?=[A-Z]))", r"(?<=[^\W\d_])(?=\d)")
 
@@ -55,7 +56,7 @@ def match(pattern: str, text: str, *, path: bool) -> dict[str, str] | None:
         if found := expression.fullmatch(bound(text)) or expression.fullmatch(text):
             names: dict[str, list[str]] = {}
             for (role, _), name in zip(_FIELD.findall(pattern), found.groups(), strict=True):
-                names.setdefault(role, []).append(unbound(name))
+                names.setdefault(role, []).append(unbound(name if "(" in name else name.removesuffix(")")))
             return {role: "_".join(parts) for role, parts in names.items()}
     return None
 
@@ -66,7 +67,7 @@ def _expressions(pattern: str, path: bool) -> list[re.Pattern[str]]:
     pattern = (
         re.sub(r"(?<=[}*])(\.[a-z][a-z\d]{1,9})+$|\.(csv|tsv|txt|xlsx)$", "", pattern) if path else pattern
     )
-    letter, apart = ("[^/]", "[_ .-]+") if path else (".", "[/_ .-]+")
+    letter, apart = ("[^/]", "[_ .-]+") if path else (".", IN_HEADERS)
     expressions = []
     for exact, boundary in zip((True, False), BOUNDARIES, strict=True):
         pieces, previous = ["(?:.*/)??" if path else ""], ""

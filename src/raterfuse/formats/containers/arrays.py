@@ -12,6 +12,7 @@ from typing import IO, Any
 import numpy as np
 
 from raterfuse.errors import InputError, require
+from raterfuse.formats.containers.cells import natural
 from raterfuse.formats.containers.nested import MAX_ITEMS, require_shallow
 from raterfuse.formats.containers.table import AGAIN, MAX_UNPACKED_BYTES, require_small
 
@@ -53,7 +54,15 @@ def read_matlab(path: Path) -> dict[str, Any]:
             _check_elements(
                 memoryview(path.read_bytes())[128:], "<" if head[126:] == b"IM" else ">", budget, 0
             )
-        return {name: value for name, value in read_mat(path).items() if not name.startswith(("__", "#"))}
+        found = {name: value for name, value in read_mat(path).items() if not name.startswith(("__", "#"))}
+        return _in_order(found) if head.startswith(b"MATLAB 7.3") else found
+
+
+def _in_order(node: Any) -> Any:
+    """The fields of version 7.3 arrive in an order that differs from run to run."""
+    if isinstance(node, dict):
+        return {name: _in_order(node[name]) for name in sorted(node, key=natural)}
+    return list(map(_in_order, node)) if isinstance(node, list) else node
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import Any
 
 from raterfuse.errors import InputError
 from raterfuse.formats.containers import cells
-from raterfuse.formats.containers.time_headers import time_rank
+from raterfuse.formats.containers.time_headers import time_rank, times_in
 
 HEAD_ROWS = 300  # the header must be among a file's first rows
 
@@ -36,7 +36,8 @@ def find_header(rows: Sequence[Row]) -> Header:
     numeric = _numeric_columns([rows[index] for index in filled[len(filled) // 2 :][-20:]])
     width = max(_width(rows[index]) for index in filled[-20:])
     first = _first_of_data(rows, filled, numeric, width)
-    if first == filled[0] and _numbers_columns(rows[first], [rows[index] for index in filled[1:]]):
+    below = [rows[index] for index in filled[1:]]
+    if first == filled[0] and (_numbers_columns(rows[first], below) or _lists_times(rows[first], below)):
         return Header([cells.label(cell) for cell in rows[first]], [], first, first + 1)
     above = [index for index in filled if index < first and _covers(rows[index], width)]
     if not above:
@@ -151,6 +152,14 @@ def _numbers_columns(row: Row, below: Sequence[Row]) -> bool:
             heads.append(int(head))
     fractional = sum(value % 1 > 0 for value in cells_below) > 0.8 * len(cells_below)
     return bool(heads) and (fractional or min(heads) < min(cells_below) or max(heads) > max(cells_below))
+
+
+def _lists_times(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a first row rises all along, as the times above a table with a series in each row do."""
+    rising = [
+        len(times_in(line).numbers) >= max(8, len(line) - 5) for line in (row, *below[:1]) if len(row) >= 8
+    ]
+    return rising == [True, False]
 
 
 def _heads_times(row: Row, width: int) -> bool:

@@ -71,7 +71,7 @@ def compare(traces: Sequence[Trace], ends: Array, same: Codes, other: Codes) -> 
 
 
 def roughness(matrix: Array) -> float:
-    """How much neighbouring rows differ, against rows that are far apart. It is near 1 if order is nothing."""
+    """How much neighbouring rows differ, against distant ones. It is near 1 if their order means nothing."""
     near, far = (np.abs(matrix[step:] - matrix[:-step]) for step in (1, max(1, len(matrix) // 3)))
     near, far = near[~np.isnan(near)], far[~np.isnan(far)]
     return float(near.mean() / far.mean()) if near.size and far.any() else 1.0

@@ -43,15 +43,8 @@ def upright(table: Table, options: Options, account: Account) -> Table:
         if len(numbers) == len(samples)
         else np.arange(len(samples), dtype=float)
     )
-    if (
-        headless and len(matrix) > 1 and (np.diff(matrix[0, ~np.isnan(matrix[0])]) > 0).all()
-    ):  # a row of times
-        heads = ~np.isnan(matrix[0])
-        ids += [name for name, head in zip(samples, heads, strict=True) if not head]
-        names = {name: table.cell(name, 0) or name for name in ids}
-        times, matrix = matrix[0, heads], matrix[1:, heads]
-        table = replace(table.take(np.arange(len(table)) > 0), unnamed=frozenset())
-        table, ids = replace(table, columns={names[n]: table.columns[n] for n in ids}), list(names.values())
+    if headless and not ids and len(matrix) > 1 and (np.diff(matrix[0]) > 0).all():  # a first row of times
+        table, times, matrix = table.take(np.arange(len(table)) > 0), matrix[0], matrix[1:]
     elif headless and len(matrix) > 2 and (np.diff(matrix[:, 0]) == 1).all():  # a column of numbered raters
         ids, times, matrix = [*ids, samples[0]], times[:-1], matrix[:, 1:]
     return _long(table, ids, times, unit, matrix)

@@ -33,7 +33,7 @@ def cut(names: Sequence[str], *, path: bool) -> list[Part]:
     depth, parts = min(map(len, levels)), []
     for level in range(depth):
         texts = [patterns.bound(found[level - depth]) for found in levels]
-        seams, words, elastic = _words(texts, "[_ .-]+" if path else "[/_ .-]+")
+        seams, words, elastic = _words(texts, "[_ .-]+" if path else patterns.IN_HEADERS)
         for number, column in enumerate(zip(*words, strict=True)):
             before = seams[number - 1] if number else "/" if level else ""
             own = dict(zip(names, map(patterns.unbound, column), strict=True))

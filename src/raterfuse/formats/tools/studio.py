@@ -6,6 +6,7 @@ From format 2 on, ``export.json`` describes each folder. Format 1 is known by it
 import json
 import math
 import zipfile
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -30,7 +31,7 @@ from raterfuse.timegrid import hold
 DESCRIPTION = "export.json"
 VERSION = 2
 
-_HEADERS = {  # of format 1, which starts each file with a byte-order mark
+_HEADERS = {  # by which format 1 is known
     "ratings.csv": "clip,rater,time,value",
     "changes.csv": "clip,rater,time,change",
     "comparisons.csv": "clip,rater,reference_s,nearer_s,farther_s,excerpt_s",
@@ -128,7 +129,7 @@ def sums(part: Part, table: Table, rate_hz: float | None, lengths: Mapping[str, 
         for rows in raters.values():
             stamps, levels = running_sums(times[rows], changes[None, rows])
             held.append(hold(stamps, levels[0], stamps[-1], rate_hz=rate_hz, start_s=0.0, samples=samples))
-        corpus[clip] = Ratings(np.array(held), raters=tuple(raters), rate_hz=rate_hz)
+        corpus[clip] = Ratings(np.round(held, 6), raters=tuple(raters), rate_hz=rate_hz)
     return corpus
 
 
@@ -212,7 +213,7 @@ def _undescribed(folder: Path) -> Part | None:
         return None
     if not (folder.resolve().parent / "progress.csv").is_file():  # a user's own folder may look the same
         tables = {path.name for path in folder.iterdir() if path.is_dir() or path.suffix == ".csv"}
-        if tables != {*present} or (present[0] == "ratings.csv" and not _is_dense(folder / "ratings.csv")):
+        if tables != {*present} or (present[0] == "ratings.csv" and tool not in ("feeltrace", "likert")):
             return None
     siblings = folder.resolve().parent.glob("*/changes.csv")
     same_tool = f"{tool.replace(chr(0), '--')}-"
@@ -232,17 +233,7 @@ def _undescribed(folder: Path) -> Part | None:
 
 def _starts_as_exported(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(80).startswith(f"\ufeff{_HEADERS[path.name]}".encode())
-
-
-def _is_dense(path: Path) -> bool:
-    """Whether every trace has each sample from 0 on, at one of the studio's rates."""
-    table = Options().tables(path)[0]
-    times = table.first_numbers("time", None)
-    steps = np.diff(times)[times[1:] != 0]
-    return (
-        table.names[3:] == ("value",) and times[0] == 0 and any(np.allclose(steps, step) for step in (1, 0.2))
-    )
+        return file.read(80).removeprefix(BOM_UTF8).startswith(_HEADERS[path.name].encode())
 
 
 def _unpack(archive: Path, into: Path) -> None:
