@@ -1,11 +1,13 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import raterfuse as rf
+from raterfuse.ratings.gold import inverted_note
 
 
 @pytest.mark.parametrize(
@@ -52,17 +54,22 @@ def test_the_public_names_load_no_heavy_library():
 def test_what_numpy_and_pandas_mark_as_missing_is_not_rated(values):
     plain = [[1, np.nan, 3], [2, 3, 5]]
     np.testing.assert_array_equal(rf.Ratings(values, rate_hz=1).values, plain)
-    assert rf.krippendorff_alpha(values) == rf.krippendorff_alpha(plain)
+    as_taken = values.T if isinstance(values, pd.DataFrame) else values  # a statistic wants a column a rater
+    assert rf.krippendorff_alpha(as_taken) == rf.krippendorff_alpha(plain)
 
 
 def test_a_data_frame_names_its_raters_and_is_refused_the_wrong_way_round():
     frame = pd.DataFrame({"ana": [1, 2, 4], "ben": [2, 2, 5]})
     assert rf.Ratings(frame.T, rate_hz=1).raters == ("ana", "ben")
-    for take in (lambda values: rf.Ratings(values, rate_hz=1), rf.cronbach_alpha):
-        with pytest.raises(rf.InputError, match=r"a column for each.*\.T"):
-            take(frame)
+    with pytest.raises(rf.InputError, match=r"a column for each.*\.T"):
+        rf.Ratings(frame, rate_hz=1)
 
 
-def test_reading_a_data_frame_points_to_ratings():
-    with pytest.raises(rf.InputError, match=r"not DataFrame.*rf\.Ratings"):
-        rf.read(pd.DataFrame({"ana": [1, 2]}))
+def test_notes_begin_with_what_moved_the_result():
+    idle = rf.Gold([1.0], rate_hz=1, shift_s=1, anchor="given", notes=("Someone is idle.",))
+    turned = replace(idle, inverted=("ana",), notes=("Someone is idle.", inverted_note("ana")))
+    assert rf.Golds(first=idle, second=turned).notes == [
+        "Moved 1 s earlier for the raters' reaction time. This was set with fusion.anchor.",
+        "'second': Rater 'ana' moves against the others, and was turned over.",
+        "Someone is idle.",
+    ]

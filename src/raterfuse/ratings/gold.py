@@ -44,6 +44,10 @@ def shift_note(shift_s: float, anchor: str | None) -> str:
     return f"{moved} for the raters' reaction time. {_SOURCES.get(anchor, '')}".rstrip()
 
 
+def inverted_note(rater: str) -> str:
+    return f"Rater {rater!r} moves against the others, and was turned over."
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Gold(Sampled):
     """A clip's gold standard.
@@ -121,13 +125,14 @@ class Golds(Shown, dict[str, Gold]):
 
     @property
     def notes(self) -> list[str]:
-        """All that the user should know, the shift first. A note names its clips, unless it holds for all."""
-        clips = defaultdict(list)
+        """What to tell the user, shifts and inversions first. A note names its clips unless all share it."""
+        moves = [gold.shift_note for gold in self.values() if gold.anchor]
+        moves += [inverted_note(rater) for gold in self.values() for rater in gold.inverted]
+        clips = defaultdict[str, list[str]](list, {note: [] for note in moves})
         for name, gold in self.items():
-            if gold.anchor:
-                clips[gold.shift_note].append(name)
-        for name, gold in self.items():
-            for note in (*gold.notes, _UNUSED_COMPARISONS) if gold.unused_comparisons else gold.notes:
+            unused = _UNUSED_COMPARISONS if gold.unused_comparisons else ""
+            notes = (gold.shift_note, *map(inverted_note, gold.inverted), *gold.notes, unused)
+            for note in filter(None, dict.fromkeys(notes)):
                 clips[note].append(name)
         return [note if len(own) == len(self) else f"{some(own, 3)}: {note}" for note, own in clips.items()]
 

@@ -18,6 +18,7 @@ from raterfuse.fusion.method import Fit, gold_of
 from raterfuse.fusion.units import advance_ratings, extremes
 from raterfuse.messages import plural
 from raterfuse.ratings import Array, Gold, Ratings, shift_note
+from raterfuse.ratings.gold import inverted_note
 from raterfuse.timegrid import advance
 
 if TYPE_CHECKING:
@@ -97,7 +98,7 @@ class ConsensusFit(Fit):
                 notes.append(f"Rater {name!r} was not in the fitted panel, and counts as an average rater.")
             if raters[row].inverted:
                 inverted.append(name)
-                notes.append(f"Rater {name!r} moves against the others, and was turned over.")
+                notes.append(inverted_note(name))
             if moves.variance[row] == 0 and moves.variance.any():
                 left_out.append(name)
                 notes.append(f"Rater {name!r} never moves, and has no part in the shape of the result.")
