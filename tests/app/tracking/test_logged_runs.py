@@ -44,13 +44,14 @@ def test_a_run_holds_its_command_commit_data_duration_name_and_tags(project, mon
     assert same.info.end_time == own.info.end_time
 
 
-def test_mlflow_loads_a_runs_model(project):
+def test_mlflow_loads_a_runs_model(project, monkeypatch):
     import mlflow.pyfunc
 
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", Tracking().address)
     assert run("fusion=mean", "evaluation=ridge") == 0
     channels = json.loads((jobs()[0] / "model/model.json").read_text())["folds"][0]["channels"]
     pd.DataFrame({"time": range(20)} | dict.fromkeys(channels, range(20))).to_csv("new.csv", index=False)
-    model = mlflow.pyfunc.load_model(f"{logged()[0].info.artifact_uri}/model")
+    model = mlflow.pyfunc.load_model(f"runs:/{logged()[0].info.run_id}/model")
     pd.testing.assert_frame_equal(model.predict(["new.csv"]), predict(jobs()[0], "new.csv"))
 
 

@@ -7,11 +7,12 @@ from itertools import islice, product
 from math import prod
 from typing import Any, TypeAlias
 
+from hydra.conf import HydraConf
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import OmegaConf
 
 from raterfuse.app.config.overrides import path_exists, split, values_in
 from raterfuse.errors import InputError, require
@@ -64,7 +65,7 @@ def literal(text: str) -> str:
     return text.replace("${", r"\${")
 
 
-def task_overrides(hydra: DictConfig) -> list[str]:
+def task_overrides(hydra: HydraConf) -> list[str]:
     """The overrides as they were given. Reading them from the config would resolve their interpolations."""
     overrides: Any = OmegaConf.to_container(hydra.overrides.task)
     return list(overrides)

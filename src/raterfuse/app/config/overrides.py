@@ -82,7 +82,7 @@ def parse(overrides: Sequence[str], groups: Sequence[str]) -> tuple[str | None, 
 
 def _items(tokens: list[str], closing: str | None) -> list[Any]:
     """Take values off the front of `tokens`, up to the `closing` bracket or the end."""
-    items = []
+    items: list[Any] = []
     while True:
         token = tokens.pop(0)
         if token == "[" and tokens[0] == "]":

@@ -55,7 +55,7 @@ class Root(Settings):
 
     @classmethod
     def of(cls, config: Tree) -> "Root":
-        own = {key: value for key, value in config.items() if key in hints_of(cls)}
+        own = {key: value for key, value in config.items() if key in cls.__dataclass_fields__}
         if isinstance(own.get("finalists"), dict):
             own["finalists"] = configure(Finalists, own["finalists"], "finalists.")
         return configure(cls, own)

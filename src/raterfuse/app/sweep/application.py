@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from hydra.conf import HydraConf
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
@@ -61,7 +62,7 @@ class Application:
         follower = Follower(Launcher(context, config).run, alone=len(cells) == 1, failures=self.failures)
         _conclude(race(cells, follower.run))
 
-    def _trial(self, config: DictConfig, hydra: Any) -> float | None:
+    def _trial(self, config: DictConfig, hydra: HydraConf) -> float | None:
         with _refusing():
             _refuse_fixed_and_searched(task_overrides(hydra))
             plan = self._plan(config, hydra)
@@ -80,7 +81,7 @@ class Application:
         print(f"{cell.name}: {objective} is {metrics[objective]:.4f}{remark}", flush=True)
         return -metrics[objective] if minimizes else metrics[objective]
 
-    def _plan(self, config: DictConfig, hydra: Any) -> Plan:
+    def _plan(self, config: DictConfig, hydra: HydraConf) -> Plan:
         loader = GlobalHydra.instance().config_loader()
         composer = Composer(loader, hydra.job.config_name, hydra.overrides.hydra)
         planner = Planner(composer, parse(task_overrides(hydra), loader), multirun=False)

@@ -99,11 +99,14 @@ class Launcher:
         task = Task(dict(enumerate(cells, first)))
         launcher = Plugins.instance().instantiate_launcher(self.context, task, config)
         try:
-            launcher.launch([cell.overrides for cell in cells], initial_job_idx=first)
+            ended = launcher.launch([cell.overrides for cell in cells], initial_job_idx=first)
         except Exception:
             if config.hydra.launcher._target_.endswith(".SlurmLauncher"):
                 _outlast_slurm_jobs(Path(config.hydra.launcher.submitit_folder))
             raise
+        for cell, job in zip(cells, ended, strict=True):
+            if _open([cell]):
+                _ = job.return_value  # raises what kept the job from starting its work
 
 
 def _outlast_slurm_jobs(logs: Path) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import uuid
 from collections.abc import Mapping, Sequence
 from itertools import chain, count
@@ -49,8 +50,8 @@ class Experiments:
         """Sort the saved view by the first of `columns`. Those of earlier sweeps follow them."""
         if self._columns.get(experiment) == columns:
             return
-        old = self._client.get_experiment(experiment).tags.get(_VIEW_TAG, "{}")
-        earlier = [name for name in json.loads(old).get("selectedColumns", ()) if name.startswith("metrics.")]
+        old = self._client.get_experiment(experiment).tags.get(_VIEW_TAG, "")
+        earlier = re.findall(r"metrics\.`[^`]+`", old)  # not parsed, as the dashboard may have compressed it
         metrics = list(dict.fromkeys([*(f"metrics.`{name}`" for name in columns), *earlier]))
         order = {"orderByKey": metrics[0], "orderByAsc": False} if metrics else {}
         view = json.dumps(order | {"selectedColumns": [*metrics, *(f"params.`{name}`" for name in _SWEPT)]})
