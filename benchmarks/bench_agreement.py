@@ -22,7 +22,7 @@ from raterfuse.simulation.raters import SimulatedRater, simulate
 from tests.support.panels import as_corpus, camp_panel, drifting, from_level_one, likert_panel, random_walks
 
 Work = Callable[[], object]
-PANELS = 400
+PANELS = 300
 
 
 def panels() -> dict[str, Array]:

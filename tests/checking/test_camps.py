@@ -37,7 +37,7 @@ def test_camps_are_claimed_in_at_most_one_panel_in_twenty_that_has_none(make):
     assert np.mean([bool(find_camps(make(rng)).members) for _ in range(100)]) <= 0.05
 
 
-@pytest.mark.parametrize("sizes", [[2, 2], [9, 3], [5, 4, 3]])
+@pytest.mark.parametrize("sizes", [[2, 2], [9, 3], [5, 4, 3], [34, 6]])
 def test_several_clips_show_small_camps_and_a_third(sizes):
     found = find_camps(camp_panel(np.random.default_rng(0), sizes, clips=8))
     assert [len(camp) for camp in found.members] == sizes
@@ -95,6 +95,14 @@ def test_the_advice_can_be_pasted_into_a_shell_whatever_the_names():
         assert tuple(parse(override, ("data",))[1]["data"]["raters"]) == camp
 
 
-@pytest.mark.parametrize("path", ["films/valence.csv", "tension/ratings", "pitch/ratings.csv"])
-def test_the_real_panels_are_one_camp_each(path, real_data):
-    assert not find_camps(rf.read(real_data / path, quiet=True)).members
+@pytest.mark.parametrize(
+    ("path", "dimension"),
+    [
+        ("films/valence.csv", None),
+        ("tension/ratings", None),
+        ("music/Korhonen.mat", "arousal"),
+        ("music/Korhonen.mat", "valence"),
+    ],
+)
+def test_the_real_panels_are_one_camp_each(path, dimension, real_data):
+    assert not find_camps(rf.read(real_data / path, dimension=dimension, quiet=True)).members

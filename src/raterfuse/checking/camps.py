@@ -26,7 +26,7 @@ from raterfuse.timegrid import bridge, thin
 
 SAME_SIGNAL = 0.7  # signals that correlate more than this share half of their variance, and are one
 DISTINCT = 0.55  # of the likeness of two signals; real panels have mere differences of style above this
-SMALLEST_SHARE = 0.2  # of the raters in a camp; and a camp has at least two
+LEAST_LIKENESS = 0.2  # within a camp; many clips would make even a slight likeness significant
 LEAST_LOADING = 0.2  # of a member, who must also have half the loading of the camp's better raters
 LOG_MARGIN = 1.0  # this and DOUBT were set on simulated panels, so that one camp is seldom split
 DOUBT = 0.7  # standard errors by which two signals must stay under SAME_SIGNAL
@@ -50,7 +50,8 @@ class Camps:
         """Sentences that name the camps and say how to fuse each, on the command line or in `python`."""
         if not self.members:
             return []
-        sizes = " and ".join(str(len(camp)) for camp in self.members)
+        *larger, smallest = (str(len(camp)) for camp in self.members)
+        sizes = f"{', '.join(larger)} and {smallest}"
         return [
             f"The raters form {len(self.members)} camps, of {sizes}, that follow different signals. "
             "One gold standard follows one camp or mixes them, so fuse each camp apart.",
@@ -59,6 +60,15 @@ class Camps:
                 for number, camp in enumerate(self.members, 1)
             ),
         ]
+
+
+def smallest_camp(raters: int) -> int:
+    """A tenth of a large panel, and up to a fifth of a small one, where a few may be alike by accident.
+
+    >>> [smallest_camp(raters) for raters in (4, 11, 30, 100)]
+    [2, 3, 4, 10]
+    """
+    return math.ceil(max(2, min(raters / 5, 4), raters / 10))
 
 
 class _Side(NamedTuple):
@@ -126,7 +136,7 @@ class _Search:
         return self.side(whole.rows[in_one]), self.side(whole.rows[~in_one])
 
     def _are_camps(self, one: _Side, other: _Side, whole: _Side) -> bool:
-        if not self._large_enough(one, other):
+        if min(len(one.rows), len(other.rows)) < smallest_camp(len(self.names)):
             return False
         r, evidence = self._among(one.rows, other.rows)
         expected = np.outer(one.loadings, other.loadings)
@@ -153,9 +163,6 @@ class _Search:
         turned = inverted_raters(self.corpus)
         return [] if any(turned >= {self.names[row] for row in side.rows} for side in sides) else sides
 
-    def _large_enough(self, *sides: _Side) -> bool:
-        return min(len(side.rows) for side in sides) >= max(2, SMALLEST_SHARE * len(self.names))
-
     def _beyond_chance(self, side: _Side, whole: _Side, explained: Array) -> bool:
         """Whether `side` agrees more than the best group that could be picked from unrelated raters.
 
@@ -173,13 +180,13 @@ class _Search:
         surprise = -partners * np.log1p(-partial) - np.log1p(partners * partial)
         log_ratio = evidence.sum() / 2 * surprise / (partners * (partners + 1))
         groups = math.comb(len(whole.rows), len(signs)) * 2 ** (len(signs) - 1)  # any member may be inverted
-        return bool(log_ratio > math.log(groups) + LOG_MARGIN)
+        return bool(partial >= LEAST_LIKENESS and log_ratio > math.log(groups) + LOG_MARGIN)
 
     def _lagged_correlations(self, one: _Side, other: _Side) -> Array:
         """The correlation of two sides' signals at each lag, corrected for the raters' noise."""
         signs = [self._signs(one), self._signs(other)]
-        members = signs[0].keys() | signs[1].keys()
-        shared = (clip for clip in self.corpus.values() if len(members.intersection(clip.raters)) > 1)
+        # Only clips with both sides: one side might otherwise just have had the easier clips.
+        shared = (clip for clip in self.corpus.values() if all(side.keys() & clip.raters for side in signs))
         between, between_pairs = np.zeros(2 * LAG_REACH_S + 1), 0
         within, within_pairs = np.zeros(2), np.zeros(2)
         for clip in islice(shared, _CLIPS_FOR_LAGS):

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from raterfuse.checking.assignment.effects import TRACE_SD
-from raterfuse.checking.camps import SMALLEST_SHARE
+from raterfuse.checking.camps import smallest_camp
 from raterfuse.checking.likeness import Index, Likeness, sum_by
 from raterfuse.ratings import Array
 
@@ -44,9 +44,7 @@ def find_dissent(likeness: Likeness, camp: Index) -> Dissent:
     better = np.quantile(r[clips > 0], 0.75) if clips.any() else 0.0
 
     dissents = (by_rater(judged & likeness.moving) > clips / 2) & (r < DISSENTING * better)
-    dissents &= better >= CLEAR_MAJORITY and dissents.sum() >= max(
-        2, SMALLEST_SHARE * np.count_nonzero(clips)
-    )
+    dissents &= better >= CLEAR_MAJORITY and dissents.sum() >= smallest_camp(int(np.count_nonzero(clips)))
     on_clip = sum_by(likeness.clip, dissents[likeness.rater], len(likeness.clips))
     untried = dissents & (by_rater(on_clip[likeness.clip] >= min(dissents.sum(), 3)) < TRIALS)
     # The absolute value spares an inverted rater, whom consensus turns over.
