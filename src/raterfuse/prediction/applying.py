@@ -10,8 +10,8 @@ import numpy as np
 from raterfuse.acoustics.features import EGeMAPS, Encoder, FromAudio
 from raterfuse.errors import InputError, require
 from raterfuse.formats import audio
-from raterfuse.formats.account import Account
-from raterfuse.formats.signals import SignalOptions, read_signals
+from raterfuse.formats.containers import files as table_files
+from raterfuse.formats.signals import read_feature_file
 from raterfuse.fusion.progress import counted
 from raterfuse.prediction.blueprint import Blueprint
 from raterfuse.prediction.lagged import Lagged
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 Location = str | os.PathLike[str]
 
 _FROM_AUDIO: dict[str, type[FromAudio]] = {"egemaps": EGeMAPS, "encoder": Encoder}
-_TABLES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx")
+_TABLES = (*table_files.SUFFIXES, ".npy")
 
 
 def predict(
@@ -131,8 +131,7 @@ def _features(recipe: Mapping[str, Any], media: list[Path]) -> Iterator[tuple[st
 def _read_tables(files: Mapping[str, Path], settings: Mapping[str, Any]) -> Iterator[tuple[str, Signal]]:
     seen = set()
     for path in counted(files.values(), "Predicting", "file"):
-        for name, signal in read_signals(path, SignalOptions(), Account()).items():
-            clip = name or path.stem
+        for clip, signal in read_feature_file(path, settings).items():
             require(clip not in seen, f"{path}: another table holds the clip {clip!r} too. Leave one out.")
             seen.add(clip)
             yield clip, signal
