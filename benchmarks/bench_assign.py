@@ -1,5 +1,6 @@
 """`rf.assign`: how long a choice takes, and what four chosen ratings a clip are worth on real raters."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -109,6 +110,7 @@ def rows() -> Iterator[Row]:
         yield from choice(each)
     if data := real_data():
         for name, corpus, target in real_sets(data):
-            fixed, chosen = worth(corpus)
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # of camps in a random panel
+                fixed, chosen = worth(corpus)
             what = f"Four assigned ratings a clip on {name} are worth"
             yield Row(what, chosen, "averaged raters", f"a fixed four: {fixed:.1f}", at_least=target or fixed)

@@ -65,6 +65,23 @@ def test_the_shift_is_printed_and_recorded(tmp_path, capsys):
     assert shift["note"] in capsys.readouterr().out
 
 
+def test_check_and_fuse_agree_on_who_is_inverted_when_there_are_test_clips(tmp_path):
+    panels = (
+        {f"r{i}": SimulatedRater(gain=gain if i == 0 else 1.0) for i in range(4)} for gain in (-1.0, 1.0)
+    )
+    corpus = {
+        part: simulate(1, seconds, raters=raters)[0]["clip01"]
+        for part, seconds, raters in zip(("train", "test"), (300, 1500), panels, strict=True)
+    }
+    (folder := tmp_path / "data").mkdir()
+    write(folder / "ratings.csv", corpus)
+    (folder / "clips.csv").write_text("clip,split\ntrain,train\ntest,test\n")
+    assert main(["check", str(folder), "--out", str(tmp_path / "checked")]) == 0
+    assert main(["fuse", str(folder), "--out", str(tmp_path / "fused"), "--no-plots"]) == 0
+    fitted = rf.load_fit(tmp_path / "fused/raters.json").to_frame()["inverted"].tolist()
+    assert pd.read_csv(tmp_path / "checked/raters.csv")["inverted"].tolist() == fitted == [True] + [False] * 3
+
+
 def test_each_dimension_gets_its_own_folder(tmp_path):
     frames = [rf.Clips(simulate(2, 60, seed=seed)[0]).to_frame() for seed in (0, 1)]
     table = pd.concat(frames, keys=["arousal", "valence"], names=["dimension", "row"]).droplevel("row")

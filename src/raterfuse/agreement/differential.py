@@ -4,7 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from raterfuse.agreement.statistic import Panel, Statistic, Sums, mean_over_pairs, products, values_of
+from raterfuse.agreement.statistic import (
+    Panel,
+    Statistic,
+    Sums,
+    mean_over_pairs,
+    products,
+    refuse_infinite,
+    values_of,
+)
 from raterfuse.errors import require
 from raterfuse.ratings import Array
 
@@ -33,6 +41,7 @@ def signed_differential_agreement(values: Panel, margin: float = MARGIN, *, corr
 
 def directions(values: Array, margin: float) -> Array:
     """+1, -1 or 0 for each step from one sample to the next, and NaN at a gap."""
+    refuse_infinite(values)
     steps = np.diff(values)
     # The slack keeps a step of exactly the margin, such as 0.105 - 0.1, from passing by its rounding.
     return np.sign(steps) * (np.abs(steps) > margin * (1 + 1e-9))

@@ -34,13 +34,12 @@ class Statistic(ABC):
     def __init__(self, values: Array) -> None:
         self.rated = np.isfinite(values)
         self.complete = len(values) > 1 and bool(self.rated.all())
-        self.rows, self.columns = np.arange(len(values)), np.arange(values.shape[1])  # those that are kept
+        self.rows = np.arange(len(values))  # those that are kept
+        self.columns = np.ones(values.shape[1], dtype=bool)
         if not self.complete:
-            shared = self.rated.sum(axis=0) > 1
-            self.rows, self.columns = (
-                np.flatnonzero((self.rated & shared).any(axis=1)),
-                np.flatnonzero(shared),
-            )
+            refuse_infinite(values)
+            shared = self.columns = self.rated.sum(axis=0) > 1
+            self.rows = np.flatnonzero((self.rated & shared).any(axis=1))
             if not shared.all() or len(self.rows) < len(values):
                 values = values[self.rows].compress(shared, axis=1)
                 self.rated = ~np.isnan(values)
@@ -49,7 +48,7 @@ class Statistic(ABC):
 
     def prepare(self, values: Array) -> NDArray[Any]:
         # Subtracting one rating keeps the digits of ratings near 1e9, and makes a flat panel exactly 0.
-        return self.filled(values - np.nanmax(values[:, 0]))
+        return self.filled(values - np.fmax.reduce(values[:, 0]))
 
     @abstractmethod
     def sums(self, traces: NDArray[Any], span: slice) -> Sums:
@@ -108,7 +107,6 @@ def values_of(panel: Panel) -> Array:
     values = as_numbers(panel, "Ratings")
     if values.ndim != 2:
         raise InputError(f"Ratings must have the shape (raters, samples), not {values.shape}.")
-    require(not np.isinf(values).any(), "Ratings hold an infinite value; use NaN for a missing one.")
     return values
 
 
@@ -125,6 +123,10 @@ def join(clips: Sequence[tuple[Sequence[str], Array]]) -> tuple[tuple[str, ...],
     for (names, values), start, end in zip(clips, edges, edges[1:], strict=False):
         joined[[rows[name] for name in names], start:end] = values
     return tuple(rows), joined
+
+
+def refuse_infinite(values: Array) -> None:
+    require(not np.isinf(values).any(), "Ratings hold an infinite value; use NaN for a missing one.")
 
 
 def mean_over_pairs(matrix: Array, overlap: Array) -> Array:

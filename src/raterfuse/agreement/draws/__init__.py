@@ -109,7 +109,7 @@ def estimate(statistic: Statistic, rng: np.random.Generator) -> Estimate:
     """The first of the statistic's values, for one panel of changes, which have no opening and no drift."""
     if not np.isfinite(value := statistic.values()[0]):
         return Estimate()
-    no_opening = np.zeros((statistic.rows[-1] + 1, statistic.columns[-1] + 1), dtype=bool)
+    no_opening = np.zeros((statistic.rows[-1] + 1, len(statistic.columns)), dtype=bool)
     errors = resampled(statistic, block_weights(BLOCKS, DRAWS, rng))
     return Draws(float(value), errors[0], rotated(statistic, no_opening, DRAWS, rng)[0]).estimate()
 

@@ -67,7 +67,7 @@ def rotated(statistic: Statistic, opening: NDArray[np.bool_], draws: int, rng: n
     traces, rated = statistic.traces, statistic.rated
     raters, samples = traces.shape
     rows = np.arange(raters)[:, None]
-    turning = rated & ~opening[statistic.rows][:, statistic.columns]
+    turning = rated & ~opening[statistic.rows][:, np.flatnonzero(statistic.columns)]
     lengths = turning.sum(axis=1, keepdims=True).clip(1)
     shifts = rng.integers(0, lengths[:, 0], (draws, raters))
     # Each row of the ring repeats the samples that turn, so that every rotation is a slice of it.
