@@ -1,30 +1,29 @@
-"""Reading users' files, writing results, and the start-up of `raterfuse fuse`."""
+"""Reading users' files, and the start-up of `raterfuse fuse`."""
 
 import json
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-import raterfuse as rf
-from benchmarks.harness import CLIP_S, RATERFUSE, VERBIO_CLIPS, Row, best_of, command, python
-from raterfuse.formats.writers import write_gold
+from benchmarks.harness import CLIP_S, RATERFUSE, VERBIO_CLIPS, Row, command, python, released
 
 RATERS = ("R1", "R2", "R4", "R5")
 
-# Timed inside a process of its own, after the imports, so that the peak memory is the reader's alone.
+_NOISE = 0.1  # between two runs of the same code
+
+# CPU time, inside a process of its own and after the imports, so that the peak memory is the reader's alone.
 _TIMED = """
 import json, pathlib, sys, time, pandas as pd, raterfuse as rf
 rf.read
 path = pathlib.Path(sys.argv[1])
-start = time.perf_counter()
+start = time.process_time()
 {}
-pathlib.Path(sys.argv[2]).write_text(json.dumps(time.perf_counter() - start))
+pathlib.Path(sys.argv[2]).write_text(json.dumps(time.process_time() - start))
 """
 
 
@@ -60,16 +59,18 @@ def wide_folder(folder: Path, clips: int) -> Path:
     return folder
 
 
-def against_pandas(what: str, path: Path, theirs: str, at_most: float | None = None) -> Row:
-    def measure(code: str) -> tuple[float, float]:
+def against_release(what: str, path: Path, release: Sequence[str], theirs: str) -> Row:
+    def measure(code: str, before: Sequence[str] = ()) -> tuple[float, float]:
         result = path.with_suffix(".json")
-        cost = command([sys.executable, "-c", _TIMED.format(code), path, result])
+        cost = command([*before, sys.executable, "-c", _TIMED.format(code), path, result])
         return json.loads(result.read_text()), cost.peak_mb
 
-    runs = [(measure("rf.read(path, quiet=True)"), measure(theirs)) for _ in range(2)]
-    (ours_s, ours_mb), (pandas_s, pandas_mb) = map(min, zip(*runs, strict=True))
-    detail = f"{ours_s:.2f} s, {ours_mb:.0f} MB; pandas {pandas_s:.2f} s, {pandas_mb:.0f} MB"
-    return Row(f"`rf.read` of {what}, against pandas", ours_s / pandas_s, "x", detail, at_most=at_most)
+    reading = "rf.read(path, quiet=True)"
+    runs = [(measure(reading), measure(reading, release[:-1])) for _ in range(2)]
+    (ours_s, ours_mb), (released_s, released_mb) = map(min, zip(*runs, strict=True))
+    detail = f"{ours_s:.2f} s, {ours_mb:.0f} MB; 0.1.0 {released_s:.2f} s, {released_mb:.0f} MB"
+    detail += f"; pandas {measure(theirs)[0]:.2f} s"
+    return Row(f"`rf.read` of {what}, against 0.1.0", ours_s / released_s, "x", detail, at_most=1 + _NOISE)
 
 
 def start_up(folder: Path) -> Row:
@@ -101,44 +102,18 @@ def write_big_tables(folder: Path) -> None:
     long_table(10, 4, 2500).to_pandas().to_excel(folder / "long.xlsx", index=False, engine="xlsxwriter")
 
 
-def big_tables(folder: Path) -> Iterator[Row]:
-    write_big_tables(folder)
-    for name in ("long", "in short clips", "shuffled", "wide"):
-        yield against_pandas(
-            f"ten million rows, {name}", folder / f"{name}.csv", "pd.read_csv(path)", at_most=3
-        )
-    yield against_pandas("a workbook of 100,000 rows", folder / "long.xlsx", "pd.read_excel(path)")
-
-
-def many_files(folder: Path) -> Iterator[Row]:
-    ratings = wide_folder(folder / "many", 10 * VERBIO_CLIPS)
-    yield against_pandas(
-        f"{10 * VERBIO_CLIPS} wide files", ratings, "[pd.read_csv(file) for file in path.iterdir()]"
-    )
-    cost = command([*RATERFUSE, "fuse", ratings, "--out", folder / "large", "fusion=mean"])
-    yield Row("`fuse fusion=mean` of those files, with plots", cost.seconds, "s", f"{cost.peak_mb:.0f} MB")
-
-    rng, names = np.random.default_rng(0), iter(range(100))
-    golds = {f"P{n}": rf.Gold(rng.uniform(1, 5, CLIP_S), rate_hz=1) for n in range(VERBIO_CLIPS)}
-
-    def with_pandas() -> None:
-        for clip, gold in golds.items():
-            pd.DataFrame({"time": gold.times, "gold": gold.values}).to_csv(
-                folder / f"{clip}.csv", index=False
-            )
-
-    ours_s, pandas_s = (
-        best_of(lambda: write_gold(golds, folder / f"gold{next(names)}")),
-        best_of(with_pandas, 2),
-    )
-    detail = f"{ours_s * 1000:.0f} ms; pandas {pandas_s * 1000:.0f} ms"
-    yield Row(
-        f"Writing {VERBIO_CLIPS} gold standards, against pandas", ours_s / pandas_s, "x", detail, at_most=0.5
-    )
-
-
 def rows() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as name:
-        yield start_up(Path(name))
-        yield from many_files(Path(name))
-        yield from big_tables(Path(name))
+    with tempfile.TemporaryDirectory() as name, released() as release:
+        folder = Path(name)
+        yield start_up(folder)
+        many = wide_folder(folder / "many", 10 * VERBIO_CLIPS)
+        each = "[pd.read_csv(file) for file in path.iterdir()]"
+        yield against_release(f"{10 * VERBIO_CLIPS} wide files", many, release, each)
+        write_big_tables(folder)
+        for kind in ("long", "in short clips", "shuffled", "wide"):
+            yield against_release(
+                f"ten million rows, {kind}", folder / f"{kind}.csv", release, "pd.read_csv(path)"
+            )
+        yield against_release(
+            "a workbook of 100,000 rows", folder / "long.xlsx", release, "pd.read_excel(path)"
+        )

@@ -200,8 +200,12 @@ def test_a_named_folder_with_nothing_for_the_clips_is_refused(project, role):
 
 def test_each_excerpt_of_a_comparison_has_its_own_length(project):
     header = "clip,reference_s,reference_end_s,nearer_s,nearer_end_s,farther_s,farther_end_s\n"
-    put(project / "comparisons.csv", header + "intro,0,2,3,8,9,10\n")
-    assert files.load(root=project).corpus["intro"].comparisons.lengths_s.tolist() == [[2], [5], [1]]
+    put(project / "ratings" / "answers.csv", header + "intro,0,2,3,8,9,10\n")
+    assert files.load(root=project / "ratings").corpus["intro"].comparisons.lengths_s.tolist() == [
+        [2],
+        [5],
+        [1],
+    ]
 
 
 def test_a_video_is_played_and_its_lossless_sound_decoded(project):

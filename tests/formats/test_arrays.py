@@ -316,18 +316,20 @@ def _oversized(folder):
 _CAPPED = """
 import pathlib, resource, sys, raterfuse as rf, h5py, pyarrow.dataset, pymatreader
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
-resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+resource.setrlimit(resource.RLIMIT_DATA, (2**32, 2**32))  # Arrow reserves far more than it uses
 for path in sorted(pathlib.Path(sys.argv[1]).iterdir()):
     try:
         rf.read(path, source_hz=1)
     except rf.InputError as error:
         print(error)
+peak_kb = int(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+assert peak_kb < 400_000, peak_kb
 """
 
 
 @pytest.mark.long
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits on memory")
-def test_files_past_the_limits_are_refused_in_1_gb_and_30_s(tmp_path):
+def test_files_past_the_limits_are_refused_in_400_mb_and_30_s(tmp_path):
     _oversized(tmp_path)
     done = subprocess.run(
         [sys.executable, "-c", _CAPPED, tmp_path], capture_output=True, text=True, check=True

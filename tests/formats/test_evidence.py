@@ -239,3 +239,28 @@ def test_the_summary_names_clips_raters_and_traces_that_stop_early(capsys):
     rf.read(frame)
     summary = capsys.readouterr().err
     assert "Raters: 'ana', 'ben', 'cy'." in summary and "'ben in clip, at 45 s of 120 s'" in summary
+
+
+def test_a_weighted_mean_is_set_aside_under_any_name():
+    frame = table(tuple("abcd"))
+    assert rf.read(frame.assign(e=(frame.iloc[:, 1:] @ [0.11, 0.22, 0.33, 0.34]).round(3)))[
+        "clip"
+    ].raters == tuple("abcd")
+
+
+def test_columns_that_extend_the_raters_names_are_asked_about_together(tmp_path):
+    put(tmp_path / "talk.csv", table().merge(table([f"{name}_sure" for name in TRIO], seed=1)))
+    assert advised(tmp_path)[0] == {("", "talk"): TRIO}
+
+
+def test_unrelated_series_under_an_unknown_header_may_be_clips(tmp_path):
+    blocks = (pd.DataFrame({"what": n, "time": TIME, "value": panel(n, 1, 120)[0]}) for n in range(9))
+    put(tmp_path / "all.csv", pd.concat(blocks))
+    assert sorted(map(len, advised(tmp_path))) == [1, 9]
+
+
+def test_names_without_separators_are_cut_where_numbers_end(tmp_path):
+    for clip in (1, 2):
+        for rater, trace in enumerate(panel(clip, 3, 120), start=1):
+            put(tmp_path / f"R{rater}S{clip}log.csv", pd.DataFrame({"time": TIME, "value": trace}))
+    assert panels(layouts.read(tmp_path)) == {("", clip): ("R1", "R2", "R3") for clip in ("S1", "S2")}

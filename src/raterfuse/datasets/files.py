@@ -17,9 +17,9 @@ from raterfuse.formats import clip_tables, folder, participants
 from raterfuse.formats.account import Account
 from raterfuse.formats.companions import Companions
 from raterfuse.formats.containers.cells import folded
-from raterfuse.formats.containers.frames import FRAME, frame_table
+from raterfuse.formats.containers.frames import FRAME
 from raterfuse.formats.options import Options
-from raterfuse.formats.reading import Dimension, read_files, read_table, summary
+from raterfuse.formats.reading import Dimension, read_files, summary
 from raterfuse.formats.signals import SignalOptions
 from raterfuse.formats.tools import studio
 from raterfuse.messages import some
@@ -27,7 +27,6 @@ from raterfuse.ratings import Clips, Ratings, as_corpus
 from raterfuse.settings import configure, defaults
 
 _STUDIES = (".yaml", ".yml", ".sqlite")
-_SIGNALS = ("features", "truth", "eda")
 _OF_STUDIES = ("root", "tool", "dimension", "rate_hz", "raters", "ignore")
 _OF_EXPORTS = (
     *(*_OF_STUDIES, *folder.BESIDE, "scale", "signal_hz", "signal_time_unit"),
@@ -155,15 +154,17 @@ def datasets(files: Files, *, signals: bool = True) -> list[Dataset]:
         dimensions = read_files(found.ratings, found.home, found.name, files, account)
     elif not parts:
         dimensions = companions.changes_as_ratings(files, account)
-    _require_effect(files, account)
+    files.require_effect(account)
     return [_with_companions(one, len(dimensions), found.name, files, companions) for one in dimensions]
 
 
 def _companions(files: Files, found: folder.Found, account: Account, *, signals: bool) -> Companions:
     paths = dict(found.beside)
     timed = files.signal_hz or files.signal_time_unit != "auto"
-    require(not timed or {*_SIGNALS} & {*paths}, "The data.signal_ settings need features, truth or EDA.")
-    for role in () if signals else _SIGNALS:
+    require(
+        not timed or {*folder.SIGNALS} & {*paths}, "The data.signal_ settings need features, truth or EDA."
+    )
+    for role in () if signals else folder.SIGNALS:
         if role in paths and not getattr(files, role):
             account.name("Not ratings, and not needed here", paths.pop(role).name)
     plain = Options(encoding=files.encoding, decimal=files.decimal)
@@ -183,7 +184,7 @@ def _with_companions(read: Dimension, among: int, name: str, files: Files, compa
         people = participants.from_columns(facts, files.participant_column)
     if people:
         account.note(f"People in the clips: {len(set(people.values()))}, in {len(people)} of the clips.")
-    features, truth, eda = (companions.signals(role, read, account) for role in _SIGNALS)
+    features, truth, eda = (companions.signals(role, read, account) for role in folder.SIGNALS)
     audio, recordings = companions.recordings(corpus, account)
     calibration = companions.calibration(account) or read.calibration
     return Dataset(
@@ -208,19 +209,7 @@ def _with_companions(read: Dimension, among: int, name: str, files: Files, compa
 
 
 def _from_frame(frame: Any, options: Options, timeless_hz: float | None = None) -> list[Dataset]:
-    account = Account()
-    if frames.is_own(frame) and options == Options() and (corpus := frames.restored(frame)):
-        dimensions = [Dimension(name="", corpus=corpus, account=account)]
-    else:
-        table, given = frame_table(frame), options
-        if frames.is_own(frame):
-            unit = "s" if options.time_unit == "auto" else options.time_unit
-            options = replace(options, time_unit=unit, keep=tuple(table.labels("rater")[1]))
-            low, high = frame.attrs.get("scale") or (np.nan, np.nan)
-            if not options.scale and low <= frame["value"].min() and frame["value"].max() <= high:
-                options = replace(options, scale=(low, high))
-        dimensions = read_table(table, options, account, timeless_hz)
-        _require_effect(given, account)
+    dimensions = frames.dimensions(frame, options, timeless_hz)
     return [
         Dataset(name=str(FRAME), dimension=read.name, corpus=read.corpus, account=_account(FRAME, read))
         for read in dimensions
@@ -239,29 +228,6 @@ def _only(found: list[Dataset], source: Path) -> Dataset:
             f"{source}: the ratings have the dimensions {names}. Choose one with data.dimension."
         )
     return found[0]
-
-
-def _require_effect(options: Options, account: Account) -> None:
-    """Refuse a setting that matched nothing, since it was probably meant to."""
-    sought = {
-        "ignore": "column, rater, clip, sheet or file",
-        "keep": "column or rater",
-        **dict.fromkeys(("clip_column", "rater_column", "dimension_column", "value_column"), "column"),
-        "sheet": "sheet of a workbook",
-    }
-    for setting, what in sought.items():
-        unmet = [name for name in options.listed(setting) if (setting, name) not in account.met]
-        require(
-            not unmet,
-            f"data.{setting} has {some(unmet)}, which is no {what} here. Correct it, or leave it out.",
-        )
-    coded = not options.missing or any(("missing", code) in account.met for code in options.missing)
-    require(coded, "No rating has a value of data.missing. Correct it, or leave it out.")
-    require(
-        not options.source_hz or ("source_hz", options.source_hz) in account.met,
-        "data.source_hz is for ratings without times, and these have their own. Leave it out, "
-        "add data.time_unit=frames if the times count samples, or resample with data.rate_hz.",
-    )
 
 
 def _require_only(files: Files, allowed: Collection[str], what: str) -> None:
@@ -286,7 +252,7 @@ def _study(files: Files) -> list[Dataset]:
             replace(one, corpus=c, account=(*one.account, n))
             for one, c, n in zip(found, left, notes, strict=True)
         ]
-    _require_effect(files, account)
+    files.require_effect(account)
     return [replace(one, settings=_given(files) | {"dimension": one.dimension}) for one in found]
 
 

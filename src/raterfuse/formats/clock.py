@@ -98,7 +98,7 @@ def on_one_clock(
         if options.time_zero == "auto" and len(placed) > 1 and _start_apart(blocks[clip], values, first_ends):
             raise InputError(
                 f"{blocks[clip][0].traces[0].source}: the raters of {clip!r} start at different times. For "
-                "times of day or of a session give data.time_zero=first, and otherwise data.time_zero=clip."
+                "times of day or of a session give `data.time_zero=first`, or else `data.time_zero=clip`."
             )
         yield clip, Clocked(values, tuple(raters[clip]), rate_hz, start_s)
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from raterfuse.errors import InputError, require
-from raterfuse.formats import audio, clip_tables, folder, vocabulary
+from raterfuse.formats import audio, clip_tables, listing, vocabulary
 from raterfuse.formats.account import Account
 from raterfuse.formats.containers.cells import key, label
 from raterfuse.formats.containers.files import bare
@@ -40,7 +40,7 @@ class Companions:
         """AffectRank's running sums, for each dimension."""
         path = self.paths["changes"]
         return read_files(
-            folder.tables_at(path), path if path.is_dir() else path.parent, path.stem, options, account
+            listing.tables_at(path), path if path.is_dir() else path.parent, path.stem, options, account
         )
 
     def with_answers(self, read: Dimension, *, alone: bool) -> tuple[dict[str, Ratings], dict[str, Ratings]]:
@@ -162,7 +162,7 @@ class Companions:
     def _read_signals(self, role: str, corpus: Corpus, account: Account) -> dict[str, tuple[Signal, Path]]:
         path, by_name = self.paths[role], dict[str, tuple[Signal, Path]]()
         lengths = {_loosely(name): clip.start_s + clip.duration_s for name, clip in corpus.items()}
-        for file in with_progress(folder.tables_at(path), f"Reading {role}"):
+        for file in with_progress(listing.tables_at(path), f"Reading {role}"):
             stem = bare(file).name
             own = file.parent.name if key(stem) == role and file != path else stem  # P01/EDA.csv
             rated = lengths.get(_loosely(own))

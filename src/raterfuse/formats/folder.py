@@ -1,22 +1,17 @@
 """Which files of a folder hold ratings, and what lies beside them."""
 
-import filecmp
-import os
-import re
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from raterfuse.errors import InputError, require
-from raterfuse.formats import audio
 from raterfuse.formats.containers import files as tables
-from raterfuse.formats.containers.cells import folded, key, label, natural, words
+from raterfuse.formats.containers.cells import folded, key, label, words
+from raterfuse.formats.listing import MAX_FILES, is_copy, is_media, is_table, listed, results_among, walk
 from raterfuse.formats.tools import bids, nova
 from raterfuse.messages import some
-from raterfuse.storage.results import RECORD_NAMES, listed_files
 
-MAX_FILES = 100_000
 BESIDE = {  # what files and folders of these names hold
     "audio": ("audio", "wav", "media", "stimuli", "video", "videos"),
     "features": ("features",),
@@ -28,29 +23,12 @@ BESIDE = {  # what files and folders of these names hold
     "comparisons": ("comparisons",),
 }
 
-_RATINGS = ("ratings", "annotations", "labels")
-_SIGNALS = ("features", "truth", "eda")
+SIGNALS = ("features", "truth", "eda")
+
+_RATINGS = {"ratings", "annotations", "labels"}
 _SINGLE_FILES = ("sidecar", "calibration", "comparisons")
-_OF_RESULTS = (  # a folder that has all of one set was written by a command
-    *({record} for record in RECORD_NAMES),
-    {"run.json", "metrics.json", "curves.json"},
-    {"report.html", "tables"},
-)
-_LITTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini", "multirun", "mlruns", "mlartifacts")
-_ABOUT = (
-    "demographics",
-    "codebook",
-    "notes",
-    "instructions",
-    "datadictionary",
-    "segments",
-    "cuts",
-)  # tables, but not of ratings
-_RESERVED = {*_ABOUT, *(name for role, names in BESIDE.items() if role != "audio" for name in names)}
-_COPY = re.compile(r"^(Copy|Kopie) (of|von) |( - (Copy|Kopie|Copie|copia)| copy)( \(?\d+\)?)?$| ?\(\d+\)$")
-_RECORDS = {*RECORD_NAMES, "raters.json", "run.json", "export.json"}
-_BACKUPS = {"backup", "backups"}
-_PROSE = ("readme", "license", "licence", "changelog", "citation")
+_NO_RATINGS = {"demographics", "codebook", "notes", "instructions", "datadictionary", "segments", "cuts"}
+_COMPANIONS = {name for role, names in BESIDE.items() if role != "audio" for name in names}
 
 
 @dataclass(frozen=True)
@@ -76,102 +54,110 @@ def find(root: Path, given: Mapping[str, Path | None], ignore: Collection[str]) 
     """The ratings at `root`, and for each role of `BESIDE` the path that is `given` or so named."""
     root = root.expanduser()
     require(root.exists(), f"{root} does not exist; check the path.")
-    require(not (root.is_file() and _is_media(root)), f"{root} is a recording. Give it as data.audio.")
+    require(not (root.is_file() and is_media(root)), f"{root} is a recording. Give it as data.audio.")
     root = root.with_suffix(nova.SUFFIX) if root.suffix == nova.SUFFIX + "~" else root
-    ignored, project = set(map(folded, ignore)), _project(root)
-    around_root = [path for place in dict.fromkeys((root, project)) if place for path in _listed(place)]
-    near = [path for path in around_root if not {folded(path.name), folded(path.stem)} & ignored]
-    near = [path for path in near if not _is_one_of_many(path, root)]
+    ignored, project, top = set(map(folded, ignore)), _project(root), listed(root)
+    around = top + (listed(project) if project and project != root else [])
+    met = {path: {folded(path.name), folded(path.stem)} & ignored for path in around if ignored}
+    near = [path for path in around if not (met.get(path) or _is_one_of_many(path, root))]
     beside = _beside(given, near)
+    if "comparisons" not in beside:  # under any name
+        maybe = (path for path in near if path != root and (len(near) < 100 or "compar" in path.name.lower()))
+        answers = list(filter(_holds_comparisons, maybe))
+        require(len(answers) < 2, f"{some(map(str, answers))} are comparisons. Name one as data.comparisons.")
+        beside |= {"comparisons": answers[0]} if answers else {}
 
-    home, listed, others = root.parent, [root], []
+    home, files, others = root.parent, [root], []
+    ratings = [] if any(map(root.samefile, beside.values())) else files
     if root.is_dir():
-        home = next((path for path in _listed(root) if key(path.name) in _RATINGS and path.is_dir()), root)
-        reserved = [path for path in near if any(_plays(path, role) for role in BESIDE if role != "audio")]
-        listed = list(walk(home, [*reserved, *(path for role, path in beside.items() if role != "audio")]))
-        results = _results(home) | _of_a_release(listed)
-        if any(_is_table(path) and path not in results for path in listed):
-            listed = [path for path in listed if path not in results]
-        others = [path for path in _listed(root) if home not in (root, path) or path in reserved]
-        others = [path for path in others if path not in beside.values()]
-    met = {name for path in listed if ignored for name in _names_of(path, home)}
-    met |= {folded(name) for path in around_root for name in (path.name, path.stem)}
-    listed = [path for path in listed if not (ignored and _names_of(path, home) & ignored)]
-    read = [path for path in listed if path == root or _is_table(path) or path.suffix == nova.SUFFIX]
-    read = [
-        path
-        for path in read
-        if path == root
-        or not (
-            (key(path.stem) in _ABOUT and not _is_one_of_many(path, path.parent))
-            or _is_copy(path)
-            or path.name in _RECORDS
-        )
-    ]
-    read = [path for path in read if not _BACKUPS & {*map(key, path.relative_to(home).parts[:-1])}]
-    read = _without_companions(read, home)
-    ratings = [path for path in read if path != root or not any(map(root.samefile, beside.values()))]
+        home = next((path for path in top if key(path.name) in _RATINGS and path.is_dir()), root)
+        reserved = [
+            path for path in near if _stem(path.name) in _COMPANIONS and (path.is_dir() or is_table(path))
+        ]
+        reserved = [path for path in reserved if any(_plays(path, role) for role in BESIDE)]
+        files = list(walk(home, [*reserved, *(path for role, path in beside.items() if role != "audio")]))
+        results = results_among(files, home)
+        if any(is_table(path) and path not in results for path in files):
+            files = [path for path in files if path not in results]
+        met |= {path: _names_of(path, home) & ignored for path in files if ignored}
+        files = [path for path in files if not met.get(path)]
+        ratings = _may_be_ratings(files, home)
+        others = [
+            path for path in top if (home not in (root, path) or path in reserved) and not met.get(path)
+        ]
+        others += [path for path in sorted({*files} - {*ratings}) if nova.SUFFIX not in path.suffix]
+    seen = f" It has {some([path.name for path in files], 3)}." if files and root.is_dir() else ""
     wanted = "Give a table, an array or a tool's export, or a folder of them."
-    seen = f" It has {some([path.name for path in listed], 3)}." if listed else ""
     require(ratings or "changes" in beside, f"{root} holds no ratings.{seen} {wanted}")
-    others += [path for path in sorted({*listed} - {*read}) if nova.SUFFIX not in path.suffix]
 
-    if sound := beside.get("audio"):
-        around = list(walk(sound)) if sound.is_dir() else [sound]
-    else:
-        around = [*listed, *near] if project else [path for path in _listed(home) if path.stem == root.stem]
-    named = (
-        project.resolve().name
-        if project and root.is_dir()
-        else tables.bare(root.resolve()).name
-        if root.is_file()
-        else root.stem
-    )
+    nearby = [*files, *near] if project else [path for path in listed(home) if path.stem == root.stem]
+    name = tables.bare(root).name if root.is_file() else root.resolve().name
     return Found(
-        name=label(project.resolve().name if project and key(named) in _RATINGS else named) or "ratings",
+        name=label(project.resolve().name if project and key(name) in _RATINGS else name) or "ratings",
         home=home,
         ratings=ratings,
         beside=beside,
-        media=[path for path in dict.fromkeys(around) if _is_media(path)],
-        others=[path for path in others if not _is_media(path)],
-        ignored=met & ignored,
+        media=_media(beside.get("audio"), nearby),
+        others=[path for path in others if path not in beside.values() and not is_media(path)],
+        ignored=set().union(*met.values()),
     )
 
 
 def beside_export(root: Path, given: Mapping[str, Path | None]) -> Found:
     """What the settings name, and what has been put into an export's folder. Its own files are not listed."""
     root = root.expanduser()
-    own = ("calibration", "changes", "comparisons")
-    beside = _beside({role: path for role, path in given.items() if path or role not in own}, _listed(root))
-    sound = beside.get("audio")
-    around = _listed(root) if sound is None else list(walk(sound)) if sound.is_dir() else [sound]
-    name = label(root.resolve().stem if root.is_file() else root.resolve().name)
-    return Found(name, root, [], beside, list(filter(_is_media, around)), [], set())
+    own, near = ("calibration", "changes", "comparisons"), listed(root)
+    beside = _beside({role: path for role, path in given.items() if path or role not in own}, near)
+    name = label(root.stem if root.is_file() else root.resolve().name)
+    return Found(name, root, [], beside, _media(beside.get("audio"), near), [], set())
 
 
-def walk(folder: Path, skip: Collection[Path] = ()) -> Iterator[Path]:
-    """The files below `folder` in natural order, less `skip`, hidden files, lock files and results."""
-    seen, visited = 0, {path.resolve() for path in skip}
-    for parent, folders, names in os.walk(folder, followlinks=True, onerror=_raise):
-        here, real = Path(parent), Path(parent).resolve()
-        if real in visited or (here != folder and any(map({*names, *folders}.issuperset, _OF_RESULTS))):
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted((name for name in folders if _counts(name, True)), key=natural)
-        seen += len(names)
-        require(seen <= MAX_FILES, f"{folder} holds over {MAX_FILES:,} files; name the ratings' own folder.")
-        yield from (
-            here / name for name in sorted(names, key=natural) if _counts(name) and real / name not in visited
-        )
+def _media(audio: Path | None, nearby: list[Path]) -> list[Path]:
+    paths = nearby if audio is None else walk(audio) if audio.is_dir() else [audio]
+    return list(filter(is_media, dict.fromkeys(paths)))
 
 
-def tables_at(path: Path) -> list[Path]:
-    return list(filter(_is_table, walk(path))) if path.is_dir() else [path]
+def _may_be_ratings(files: list[Path], home: Path) -> list[Path]:
+    for ending in ("_stim.tsv.gz", "_physio.tsv.gz"):  # the rest of a BIDS data set is about these
+        if recordings := [
+            path for path in files if path.name.startswith("sub-") and path.name.endswith(ending)
+        ]:
+            return recordings
+    folders = {folder: folder.relative_to(home).parts for folder in {path.parent for path in files}}
+    said = {folder: {*words(" ".join(parts))} for folder, parts in folders.items()}
+    passed = {folder for folder, parts in folders.items() if {"backup", "backups"} & {*map(key, parts)}}
+    if any(found & _RATINGS for found in said.values()):  # as features_1hz is beside annotations_1hz
+        passed |= {folder for folder, found in said.items() if found & {*SIGNALS} and not found & _RATINGS}
+    return [
+        path
+        for path in files
+        if (is_table(path) or path.suffix == nova.SUFFIX)
+        and not ((passed and path.parent in passed) or is_copy(path))
+        if _stem(path.name) not in _NO_RATINGS or _is_one_of_many(path, path.parent)
+    ]
+
+
+def _is_one_of_many(path: Path, folder: Path) -> bool:
+    """Whether a table with a reserved name, such as changes.csv, has the header of the ratings beside it."""
+    if not _is_reserved(path) or path.parent != folder or not path.is_file() or not is_table(path):
+        return False
+    alike = (other for other in listed(folder) if other.suffix == path.suffix and other != path)
+    if (other := min(alike, key=_is_reserved, default=None)) is None:
+        return False
+    try:
+        header, usual = (tables.read_table(file).names for file in (path, other))
+    except InputError:
+        return False
+    # A true trace or a signal has a time and a value, just as one rater's file does.
+    return header == usual and (len(header) > 2 or not any(_plays(path, role) for role in SIGNALS))
+
+
+def _is_reserved(path: Path) -> bool:
+    return _stem(path.name) in _COMPANIONS or _stem(path.name) in _NO_RATINGS
 
 
 def _beside(given: Mapping[str, Path | None], near: list[Path]) -> dict[str, Path]:
-    beside = {}
+    beside, near = {}, [path for path in near if _is_reserved(path) or _stem(path.name) in BESIDE["audio"]]
     for role, path in given.items():
         require(path is None or path.expanduser().exists(), f"data.{role} is {path}, which does not exist.")
         if path := path.expanduser() if path else next((path for path in near if _plays(path, role)), None):
@@ -190,110 +176,30 @@ def _project(root: Path) -> Path | None:
     return root / ".." if root.name in ("", "..") else root.parent
 
 
-def _results(folder: Path) -> set[Path]:
-    """What `fuse` and `check` have written into this very folder."""
-    found = set()
-    for record in RECORD_NAMES:
-        with suppress(OSError, InputError):  # a file of that name that is not raterfuse's
-            if listed := listed_files(folder / record):
-                found |= {folder / name for name in (record, *listed)}
-    return found
+@lru_cache(maxsize=MAX_FILES)
+def _stem(name: str) -> str:
+    return key(tables.bare(Path(name)).name)
 
 
-def _of_a_release(listed: list[Path]) -> set[Path]:
-    """The gold standards and segments in a corpus that `fuse` has prepared for release."""
-    tops = {path.parent for path in listed if path.name == "DATASHEET.md"}
-    made = {"gold", "segments"}
-    return {
-        path
-        for top in tops
-        for path in listed
-        if top in path.parents and made & {*path.relative_to(top).parts[:-1]}
-    }
-
-
-def _without_companions(files: list[Path], home: Path) -> list[Path]:
-    """Leave out the rest of a BIDS data set, and folders such as features_1hz beside annotations_1hz."""
-    for ending in ("_stim.tsv.gz", "_physio.tsv.gz"):
-        if recordings := [
-            path for path in files if path.name.startswith("sub-") and path.name.endswith(ending)
-        ]:
-            return recordings
-    named = {
-        path: {word for folder in path.relative_to(home).parts[:-1] for word in words(folder)}
-        for path in files
-    }
-    if any(found & {*_RATINGS} for found in named.values()):
-        return [
-            path for path, found in named.items() if found & {*_RATINGS} or not found & {"features", "truth"}
-        ]
-    return files
-
-
-def _is_one_of_many(path: Path, root: Path) -> bool:
-    """Whether a table with a reserved name, such as changes.csv, has the header of the ratings beside it."""
-    name = key(tables.bare(path).name)
-    if name not in _RESERVED or path.parent != root or not path.is_file() or not _is_table(path):
+def _holds_comparisons(path: Path) -> bool:
+    if path.suffix.lower() not in (".csv", ".tsv") or not path.is_file():
         return False
-    alike = (other for other in _listed(root) if other.suffixes[-1:] == path.suffixes[-1:] and other != path)
-    other = min(alike, key=lambda other: key(tables.bare(other).name) in _RESERVED, default=None)
-    try:
-        header = tables.read_table(path).names if other else ()
-        # A true trace or a signal has a time and a value, just as one rater's file does.
-        return bool(
-            other and header == tables.read_table(other).names and (name not in _SIGNALS or len(header) > 2)
-        )
-    except InputError:
-        return False
+    with path.open("rb") as file:
+        header = file.readline(500).lower()
+    return b"nearer_s" in header and b"farther_s" in header
 
 
 def _plays(path: Path, role: str) -> bool:
-    if key(tables.bare(path).name) not in BESIDE[role]:
+    if _stem(path.name) not in BESIDE[role]:
         return False
     if path.is_dir():
         return role not in _SINGLE_FILES
     return (
         role != "audio"
-        and _is_table(path)
-        and (role in _SIGNALS or path.suffix.lower() not in tables.NESTED_SUFFIXES)
+        and is_table(path)
+        and (role in SIGNALS or path.suffix.lower() not in tables.NESTED_SUFFIXES)
     )
-
-
-def _listed(folder: Path) -> list[Path]:
-    paths = folder.iterdir() if folder.is_dir() else ()
-    return sorted((path for path in paths if _counts(path.name, path.is_dir())), key=str)
 
 
 def _names_of(path: Path, home: Path) -> set[str]:
     return set(map(folded, (path.name, *tables.bare(path.relative_to(home)).parts)))
-
-
-def _is_table(path: Path) -> bool:
-    """Whether a file's name, and for a text file its share of digits, suggest a table."""
-    if path.suffix.lower() != ".txt" or not path.is_file():
-        return tables.suffix_of(path) in (*tables.SUFFIXES, *tables.NESTED_SUFFIXES)
-    with path.open("rb") as file:
-        start = file.read(20_000).replace(b"\0", b"")
-    return 20 * sum(map(start.count, b"0123456789")) >= len(start)
-
-
-def _is_copy(path: Path) -> bool:
-    """Whether a file manager or a second download has made this file of one beside it."""
-    if (stem := _COPY.sub("", path.stem)) in ("", path.stem):
-        return False
-    original = path.with_stem(stem)
-    return original.is_file() and filecmp.cmp(path, original, shallow=False)
-
-
-def _is_media(path: Path) -> bool:
-    return path.suffix.lower() in audio.SUFFIXES
-
-
-def _counts(name: str, is_folder: bool = False) -> bool:
-    stem, _, suffix = name.lower().partition(".")
-    prose = stem in _PROSE and suffix in ("", "txt", "md") and not is_folder
-    return not (name.startswith((".", "~$")) or name.lower() in _LITTER or prose)
-
-
-def _raise(error: OSError) -> None:
-    raise error

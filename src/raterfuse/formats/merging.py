@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -20,6 +21,9 @@ _INNER = re.compile(r"(?<=[^\W_])[_ .-]+(?=[^\W_])")
 def merge_spellings(traces: Sequence[Trace], account: Account) -> None:
     """Take "Rater 1" and "rater_1." for one rater, unless both rate the same moment. Likewise for clips."""
     for role, other in (("clip", "rater"), ("rater", "clip")):
+        names = set(map(attrgetter(role), traces))
+        if len(set(map(_spelling, names))) == len(names):
+            continue
         spellings: dict[str, Counter[str]] = defaultdict(Counter)
         rows = Counter[str]()
         for trace in traces:

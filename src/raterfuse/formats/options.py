@@ -10,6 +10,7 @@ from raterfuse.formats.containers.cells import folded, key
 from raterfuse.formats.containers.files import read_tables
 from raterfuse.formats.containers.table import Table
 from raterfuse.formats.vocabulary import is_key
+from raterfuse.messages import some
 from raterfuse.settings import Settings
 
 MAX_RATE_HZ = 1000.0
@@ -93,6 +94,28 @@ class Options(Settings):
     def is_wide(self) -> bool:
         """Whether the user has said that each column is a rater."""
         return self.format in ("wide", "muse", "recola")
+
+    def require_effect(self, account: Account) -> None:
+        """Refuse a setting that matched nothing, since it was probably meant to."""
+        sought = {
+            "ignore": "column, rater, clip, sheet or file",
+            "keep": "column or rater",
+            **dict.fromkeys(("clip_column", "rater_column", "dimension_column", "value_column"), "column"),
+            "sheet": "sheet of a workbook",
+        }
+        for setting, what in sought.items():
+            unmet = [name for name in self.listed(setting) if (setting, name) not in account.met]
+            require(
+                not unmet,
+                f"data.{setting} has {some(unmet)}, which is no {what} here. Correct it, or leave it out.",
+            )
+        coded = not self.missing or any(("missing", code) in account.met for code in self.missing)
+        require(coded, "No rating has a value of data.missing. Correct it, or leave it out.")
+        require(
+            not self.source_hz or ("source_hz", self.source_hz) in account.met,
+            "data.source_hz is for ratings without times, and these have their own. Leave it out, "
+            "add data.time_unit=frames if the times count samples, or resample with data.rate_hz.",
+        )
 
     def validate(self) -> None:
         for name in ("rate_hz", "source_hz"):

@@ -131,8 +131,12 @@ def _dimensions(
 
 def _by_dimension(traces: list[Trace], place: str, wanted: str | None) -> dict[str, list[Trace]]:
     groups, spelling = defaultdict(list), dict[str, str]()
+    usual = {
+        name: spelling.setdefault(key(name) or name, name)
+        for name in dict.fromkeys(t.dimension for t in traces)
+    }
     for trace in traces:
-        groups[spelling.setdefault(key(trace.dimension) or trace.dimension, trace.dimension)].append(trace)
+        groups[usual[trace.dimension]].append(trace)
     if (unnamed := groups.pop("", None)) and len(groups) > 1:
         raise InputError(
             f"{unnamed[0].source} names none of the dimensions {some(groups)}. Add it to data.ignore."
@@ -200,18 +204,16 @@ def _to_corpus(traces: list[Trace], options: Options, account: Account) -> dict[
 
 
 def _facts(traces: list[Trace], corpus: Corpus, settings: dict[str, Any]) -> dict[str, dict[str, str]]:
-    """The columns that have one value all through each clip, but for those that describe a lone rater."""
+    """The columns that have one value all through each clip, without those that name a role."""
     rater_columns = np.atleast_1d(settings.get("rater_column", ()))
-    facts: dict[str, dict[str, str]] = defaultdict(dict)
-    varied = {*rater_columns}
-    for trace in traces:
-        for column, text in trace.labels.items():
-            counts = column not in varied and trace.clip in corpus and not is_missing(text)
-            if counts and facts[column].setdefault(trace.clip, text) != text:
-                varied.add(column)
-    return {
-        name: values for name, values in facts.items() if name not in varied and not vocabulary.role_of(name)
-    }
+    facts: dict[str, dict[str, str]] = {}
+    columns = dict.fromkeys(column for trace in traces for column in trace.labels)
+    for column in (name for name in columns if name not in rater_columns and not vocabulary.role_of(name)):
+        cells = dict.fromkeys((trace.clip, trace.labels.get(column, "")) for trace in traces)
+        filled = [(clip, text) for clip, text in cells if clip in corpus and not is_missing(text)]
+        if len(dict(filled)) == len(filled):
+            facts[column] = dict(filled)
+    return facts
 
 
 def _trimmed(trace: Trace) -> Trace:

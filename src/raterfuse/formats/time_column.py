@@ -126,7 +126,7 @@ def in_seconds(
     elif minutes:
         raise InputError(
             f"{table.source}: no time in {name!r} has a fraction over .59, as if 1.30 meant 1:30. "
-            f"If so give {options.UNIT}=mm:ss, and if not {options.UNIT}=s or min."
+            f"If so give `{options.UNIT}=mm:ss`, and if not `{options.UNIT}=s` or `{options.UNIT}=min`."
         )
     elif options.time_unit == "auto" and 1e12 < probes[0][0] < 4e12:  # Unix time, as browsers count it
         unit = TIME_UNITS["ms"]
@@ -188,7 +188,7 @@ def _unit(table: Table, name: str, step: float, span: float, options: Options, a
         return TIME_UNITS["ms"]
     raise InputError(
         f"{table.source}: column {name!r} advances by {step:g}, which could be seconds or milliseconds. "
-        f"Give {options.UNIT}=s or {options.UNIT}=ms."
+        f"Give `{options.UNIT}=s` or `{options.UNIT}=ms`."
     )
 
 

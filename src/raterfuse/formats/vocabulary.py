@@ -25,7 +25,7 @@ RATED = {  # the person in a clip, who never rates
 CLIP = {
     *("clip", "stimulus", "stim", "video", "film", "movie", "recording", "file", "filename", "media", "item"),
     *("audio", "song", "piece", "track", "excerpt", "session", "trial", "talk", "scene", "task", "instance"),
-    *("sequence", "interview", "conversation", "speech", "dyad", "couple"),
+    *("sequence", "interview", "conversation", "speech", "dyad", "couple", "music", "story"),
 }
 # These name the clip only where no column names the stimulus.
 OCCASION = {"session", "trial", "task", "dyad", "couple"}
@@ -44,6 +44,7 @@ DIMENSIONS = AFFECT | {
 STATISTIC = {  # one of these words is enough, as in "Mean of 3" and "sd_rating"
     *("mean", "means", "average", "avg", "median", "std", "stdev", "stderr", "deviation", "variance", "iqr"),
     *("mittelwert", "durchschnitt", "moyenne", "promedio", "gemiddelde", "consensus", "ewe", "fused"),
+    "weighted",
 }
 SUMMARY = STATISTIC | {
     *("total", "grandtotal", "summe", "minimum", "maximum"),

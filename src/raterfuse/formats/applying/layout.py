@@ -55,20 +55,20 @@ def apply(layout: Layout, traces: Sequence[Trace], folder: str) -> list[Name | N
         header: patterns.match(layout.header, header, path=False) if layout.header else {}
         for header in {trace.column for trace in traces}
     }
-    columns = {role: getattr(layout, f"{role}_column") for role in patterns.ROLES}
+    fitting = [trace for trace in traces if headers[trace.column] is not None]
     lone = traces[0].column if len(headers) == 1 and traces[0].column else "rater"
-    names: list[Name | None] = []
-    for trace in traces:
-        if (header := headers[trace.column]) is None:
-            names.append(None)
-            continue
-        path, labels = paths[trace.path], trace.labels
-        clip, rater, dimension = (
-            "_".join(filter(None, (path.get(role), *map(labels.get, keys), header.get(role))))
-            for role, keys in columns.items()
-        )
-        names.append(Name(clip or folder, rater or lone, dimension))
-    return names
+    by_role = []
+    for role, unnamed in zip(patterns.ROLES, (folder, lone, ""), strict=True):
+        pieces = [[trace.labels.get(name) for trace in fitting] for name in getattr(layout, f"{role}_column")]
+        if role in patterns.roles_in(layout.pattern):
+            pieces.insert(0, [paths[trace.path].get(role) for trace in fitting])
+        if role in patterns.roles_in(layout.header):
+            pieces.append([(headers[trace.column] or {}).get(role) for trace in fitting])
+        rows = list(zip(*pieces, strict=True)) or [()] * len(fitting)
+        joined = {row: "_".join(filter(None, row)) or unnamed for row in set(rows)}
+        by_role.append(map(joined.__getitem__, rows))
+    names = map(Name._make, zip(*by_role, strict=True))
+    return [None if headers[trace.column] is None else next(names) for trace in traces]
 
 
 def question(doubt: str, choices: Iterable[tuple[str, Mapping[str, Any]]]) -> InputError:

@@ -73,7 +73,8 @@ def _expressions(pattern: str, path: bool) -> list[re.Pattern[str]]:
         pieces, previous = ["(?:.*/)??" if path else ""], ""
         for piece in filter(None, re.split(rf"(\{{.*?\}}|\*|{apart})", pattern)):
             is_open = piece == "*" or piece.startswith("{")
-            pieces.append(boundary if is_open and previous.startswith("{") and piece != "*" else "")
+            touching = is_open and previous.endswith(("}", "*")) and (exact or "*" not in (piece, previous))
+            pieces.append(boundary if touching else "")
             if piece.startswith("{"):
                 pieces.append(f"({letter}+?)" if piece.endswith(":short}") else f"({letter}+)")
             elif piece == "*":

@@ -72,7 +72,8 @@ def read_text(
     if len(rows) < len(head):  # a quoted cell has several lines
         reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
         ends = [reader.line_num for _ in reader]
-    header = find_header([[] if _is_comment(row) else row for row in rows])
+    commented = "#" in joined or "%" in joined
+    header = find_header([[] if _is_comment(row) else row for row in rows] if commented else rows)
     if header.body >= len(rows):
         raise NoRows(f"{path} has no rows of data. {AGAIN}")
     start = ends[header.body - 1] if header.body else 0
@@ -131,7 +132,8 @@ def _separator(lines: Sequence[str]) -> str:
     if stated := re.match(r'"?sep=(.)', lines[0], re.I):
         return stated[1]
     ends = [*lines[:_PROBES], *lines[_PROBES:][-2 * _PROBES :]]
-    bare = [_QUOTED.sub("q", line).strip(" \r\n") for line in ends if line.strip()]
+    bare = [line.strip(" \r\n") for line in ends if line.strip()]
+    bare = [_QUOTED.sub("q", line) for line in bare] if '"' in "".join(bare) else bare
 
     def evenness(separator: str) -> int:
         counts = Counter(line.count(separator) for line in bare if separator in line)

@@ -31,6 +31,7 @@ NESTED_SUFFIXES = (".json", ".jsonl", ".mat", ".npy", ".npz")  # which may hold 
 COMPRESSED = {".gz": ("gzip", b"\x1f\x8b"), ".bz2": ("bz2", b"BZh"), ".xz": ("lzma", b"\xfd7zXZ")}
 
 _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*[\[{\]]|\[\s*-?\d[^\]]*\]\s*$)')
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r\x0c\x1a"))
 _OTHER_KINDS = {  # that the library of signatures lacks
     b"\x80": "a Python pickle, which is never opened because it can run code",
     b"\x89HDF": "an HDF5 file that MATLAB did not write",
@@ -115,8 +116,8 @@ def text_of(path: Path) -> Any:
     if head.startswith((b"\xff\xfe", b"\xfe\xff")):  # UTF-16
         return data
     kind = next((kind for magic, kind in _OTHER_KINDS.items() if head.startswith(magic)), None)
-    controls = np.frombuffer(head[:1024].translate(None, b"\t\n\r\x0c\x1a"), np.uint8) < 32
-    if 50 * controls.sum() <= len(controls) and not head.startswith((b"%PDF", b"\x80", b"<stata")):
+    controls = len(head[:1024]) - len(head[:1024].translate(None, _CONTROLS))
+    if 50 * controls <= len(head[:1024]) and not head.startswith((b"%PDF", b"\x80", b"<stata")):
         return data
     import filetype
 

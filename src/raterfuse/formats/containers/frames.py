@@ -14,7 +14,7 @@ from raterfuse.formats.containers.table import AGAIN, MAX_BYTES, MAX_UNPACKED_BY
 
 FRAME = Path("the data frame")  # stands for a path in messages
 
-_INDEX = "time index"  # an unnamed index that holds times
+_INDEX = "times"  # an unnamed index that holds times
 
 
 def frame_table(frame: Any) -> Table:

@@ -36,8 +36,8 @@ def find_header(rows: Sequence[Row]) -> Header:
     numeric = _numeric_columns([rows[index] for index in filled[len(filled) // 2 :][-20:]])
     width = max(_width(rows[index]) for index in filled[-20:])
     first = _first_of_data(rows, filled, numeric, width)
-    below = [rows[index] for index in filled[1:]]
-    if first == filled[0] and (_numbers_columns(rows[first], below) or _lists_times(rows[first], below)):
+    below = [rows[index] for index in filled[1:]] if first == filled[0] else []
+    if below and (_numbers_columns(rows[first], below) or _lists_times(rows[first], below)):
         return Header([cells.label(cell) for cell in rows[first]], [], first, first + 1)
     above = [index for index in filled if index < first and _covers(rows[index], width)]
     if not above:
@@ -167,7 +167,7 @@ def _heads_times(row: Row, width: int) -> bool:
 
 
 def _width(row: Row) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return len(row) - list(map(str.strip, row)).count("")
 
 
 def _covers(row: Row, width: int) -> bool:

@@ -33,6 +33,8 @@ def time_rank(name: str) -> int:
         return 5
     if parts & _NOT_WHEN:
         return 0
+    if parts & TIME and parts & {"index", "idx"}:
+        return 1
     if parts & (TIME - {"t"}) or (parts - {"in", *TIME_UNITS}) in [
         {word} for word in {"t", "elapsed", *START}
     ]:

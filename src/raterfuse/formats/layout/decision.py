@@ -10,7 +10,7 @@ from raterfuse.formats import vocabulary
 from raterfuse.formats.account import Account
 from raterfuse.formats.applying import patterns
 from raterfuse.formats.applying.layout import Layout, Name, apply, described, pasteable, question
-from raterfuse.formats.containers.cells import folded
+from raterfuse.formats.containers.cells import folded, words
 from raterfuse.formats.layout import proposal, strays
 from raterfuse.formats.options import Options
 from raterfuse.formats.traces import Trace
@@ -104,10 +104,13 @@ def _answered(verdicts: dict[str, strays.Verdict], traces: list[Trace], options:
     verdicts = {name: verdict for name, verdict in verdicts.items() if not options.wants(name)}
     for name in (name for name, verdict in verdicts.items() if verdict == "ask" and not options.raters):
         source = next(trace.source for trace in traces if name in (trace.column, trace.rater))
+        alike = [
+            other for other in verdicts if words(other)[-1:] == words(name)[-1:] and verdicts[other] == "ask"
+        ]
         choices = {"it is no rating": ("ignore", options.ignore), "it is one": ("keep", options.keep)}
         raise question(
             f"{source}: {name!r} is unlike the other ratings in its name or its scale.",
-            ((what, {setting: [*given, name]}) for what, (setting, given) in choices.items()),
+            ((what, {setting: [*given, *alike]}) for what, (setting, given) in choices.items()),
         )
     return [name for name, verdict in verdicts.items() if verdict == "aside"]
 

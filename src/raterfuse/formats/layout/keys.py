@@ -65,8 +65,8 @@ class Rows:
         """For each role, the column so called, if it can only hold names. A rater may be called Judge."""
         found = {role: name for name, role in given.items()}
         for name in sorted(filter(vocabulary.is_key, free), key=lambda n: key(n) != vocabulary.role_of(n)):
-            beside_value = len(numeric) == 2 and any(map(vocabulary.is_value, numeric))
-            if vocabulary.role_of(name) and (name not in numeric or beside_value):
+            numbered = long and key(name) != vocabulary.noun(name) and self._could_be_key(name)  # "Rater ID"
+            if vocabulary.role_of(name) and (name not in numeric or numbered):
                 found.setdefault(vocabulary.role_of(name), name)
         for name in filter(vocabulary.is_key, free):  # on a clock that runs on from one clip to the next
             may_name = name not in numeric or long or vocabulary.noun(name) in vocabulary.CLIP

@@ -20,6 +20,7 @@ def upright(table: Table, options: Options, account: Account) -> Table:
     """`table` with time running down its rows."""
     told = options.time_runs != "auto"
     if not told and len(table.names) < _FEWEST and (not table.matrix or len(table) >= 4 * len(table.names)):
+        account.settle("time_runs", None)
         return table
     headless = len(table.unnamed) == len(table.names)
     numbers, unit = ({}, None) if headless else time_headers.times_in(table.names)
@@ -28,6 +29,7 @@ def upright(table: Table, options: Options, account: Account) -> Table:
         time_headers.time_rank(n) > 1 and table.is_numeric(n) for n in table.names if n not in numbers
     )
     if not told and (timed or options.time_column or (len(samples) < _FEWEST and not table.matrix)):
+        account.settle("time_runs", None)
         return table
     samples = samples or [name for name in table.names if table.is_numeric(name)]
     matrix = np.array([table.numbers(name) for name in samples]).T

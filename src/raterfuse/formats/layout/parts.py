@@ -110,10 +110,16 @@ def _words(texts: list[str], separator: str) -> tuple[list[str], list[list[str]]
     elastic = min(ways, key=lambda way: sum(variety([joined(found, way) for found in tokens])))
     words = [joined(found, elastic) for found in tokens]
     for boundary in patterns.BOUNDARIES if sum(number > 1 for number in variety(words)) < 2 else ():
-        halves = [
-            list(found.groups()) for text in texts if (found := re.fullmatch(f"(.+){boundary}(.+)", text))
-        ]
-        if len(halves) == len(texts) and all(1 < number < len(set(texts)) for number in variety(halves)):
-            return [""], halves, 0
+        pieces = [re.split(boundary, text) for text in texts]
+        if len({*map(len, pieces)}) > 1:  # then at the last boundary alone
+            pieces = [["".join(found[:-1]), found[-1]] for found in pieces]
+        varying = [number for number in variety(pieces) if number > 1]
+        if (
+            len(varying) > 1
+            and max(varying) < len(set(texts))
+            and all(map(all, pieces))
+            and len(pieces[0]) <= _MOST
+        ):
+            return [""] * (len(pieces[0]) - 1), pieces, len(pieces[0]) - 1
     usual = next(found for found in tokens if len(found) >= 2 * count - 1)
     return usual[1 : 2 * elastic : 2] + usual[len(usual) - 2 * (count - 1 - elastic) :: 2], words, elastic

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from raterfuse.formats import vocabulary
+from raterfuse.formats.containers.cells import key
 from raterfuse.formats.layout.evidence import Evidence
 from raterfuse.formats.layout.fields import Field, distinct, telling
 from raterfuse.formats.traces import Trace
@@ -11,6 +12,7 @@ Roles = dict[Field, str]  # "" for a field that adds nothing to a name
 
 _MOST = 12  # readings
 _UNEVEN = 0.25  # traces that end this far apart are seldom of one clip
+_OF_ROWS = ("row", "column1")  # where time runs across, rows are raters as a wide table's columns are
 _DIMENSIONS = ("dimension", "dimension?", "scale")
 
 
@@ -71,8 +73,16 @@ class Readings:
             if f.hint == "dimension?" and f.side_by_side and not any(g.hint for g in found)
         ]
         doubted = [f for f in self.free if f not in possible and (f in vague or evidence.agrees(f))]
-        apart = not (self.has_clip or named) and all(evidence.uneven(field) > _UNEVEN for field in found)
+        apart = not (self.has_clip or named) and all(map(self._may_be_clips, found))
         return [*found, *doubted, *([None] if apart or not found else [])]
+
+    def _may_be_clips(self, field: Field) -> bool:
+        """Whether traces end far apart, or follow nothing in common with some further reason for doubt."""
+        uneven, unrelated = self.evidence.uneven(field), self.evidence.r(field) < 0.1
+        titled = field.place == "column" and vocabulary.noun(field.column) not in _OF_ROWS
+        alone = all(other is field or other.side_by_side for other in self.free)
+        unnamed = titled and alone and not field.hint
+        return uneven > _UNEVEN or (unrelated and (uneven > 0.03 or unnamed))
 
     def _rivals(self, field: Field, header: list[Field]) -> bool:
         """A wide table's columns are its raters, unless `field` looks much more like them."""
@@ -117,10 +127,19 @@ class Readings:
             named = any(other.hint == "clip" for other in self.fields if other.place == "path")
             return ["dimension"] if has_clip or named else ["dimension", "clip"]
         again = evidence.agrees(field) and evidence.r(field) > evidence.r(rater) - 0.05
-        if (again or field.hint == "rater") and (has_clip or field.is_folder):  # versions, passes or groups
+        if (again or field.hint == "rater") and (
+            has_clip or field.is_folder or self._has_title(field)
+        ):  # versions, passes or groups
             return ["dimension", "rater", "clip"]
         same_recording = self.has_clip or any(evidence.ends_better(field, other) for other in clips)
         return ["dimension", "clip"] if same_recording else ["clip"]
+
+    def _has_title(self, field: Field) -> bool:
+        """Whether the files' names share a word that could name their one clip, as in talk_ana_1."""
+        shared = (other.names[0] for other in self.fields if other.adjoins(field) and len(other.names) == 1)
+        return any(key(word) not in vocabulary.GENERIC for word in shared) and not any(
+            other.side_by_side for other in self.free
+        )
 
     def _is_uneven(self, field: Field, rater: Field | None) -> bool:
         return self.evidence.uneven(field) > 0.05 + (2 * self.evidence.uneven(rater) if rater else 0)

@@ -3,10 +3,11 @@
 A name alone sets nothing aside. It raises a doubt, which the values confirm, dispel or leave to the user.
 """
 
+import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -24,6 +25,7 @@ _PANELS = 4  # in which a series is looked at
 _COMMONEST = 100  # series that are looked at though their names raise no doubt
 _ENOUGH = 20  # moments, at which no rater follows a formula by chance
 _LONGEST_LIKERT = 11
+_SUFFIXED = re.compile(r"(.+)[_ .-]+\(?([^\W\d_]+)\)?")
 _STATISTICS: tuple[Callable[..., Any], ...] = (
     *(np.nanmean, np.nanmedian, np.nanmin, np.nanmax, np.nansum, np.nanstd, np.nanvar),
     lambda panel, axis: np.nanstd(panel, axis, ddof=1),
@@ -40,6 +42,7 @@ def among_columns(traces: Sequence[Trace]) -> dict[str, Verdict]:
     names = [trace.column for trace in traces]
     suspects = [name for name in _suspects(names) if not vocabulary.is_rating(name)]
     found = _judged(traces, names, [(t.source, id(t.labels)) for t in traces], suspects, _by_scale)
+    found = dict.fromkeys(_derived(set(names)), "ask") | found
     if sum(map(vocabulary.is_value, set(names))) == 1:  # beside "value", nothing else needs asking about
         return dict.fromkeys(found, "aside")
     return found if len(found) < len(set(names)) else {}
@@ -76,6 +79,13 @@ def among_dimensions(traces: Sequence[Trace]) -> dict[str, Verdict]:
     return _judged(traces, names, [(t.source, id(t.labels)) for t in traces], set(names) - usual, verdict)
 
 
+def _derived(names: set[str]) -> list[str]:
+    """Columns such as ana_z and ben_z beside ana and ben."""
+    longer = [found for name in sorted(names) if (found := _SUFFIXED.fullmatch(name)) and found[1] in names]
+    endings = Counter(found[2] for found in longer)
+    return [found[0] for found in longer if endings[found[2]] > 1]
+
+
 def _suspects(names: list[str]) -> list[str]:
     counted = Counter(names).most_common()
     return [name for rank, (name, _) in enumerate(counted) if rank < _COMMONEST or vocabulary.is_extra(name)]
@@ -110,7 +120,7 @@ def _judged(
 def _by_scale(name: str, panels: list[Panel]) -> Verdict | None:
     doubted, peers = _is_doubted(name, panels[0]), _peers(name, panels)
     own = np.concatenate([panel[name] for panel in panels])
-    if _is_computed(name, own, [peers, _peers(name, panels, plain=False)]):
+    if _is_computed(name, [panel[name] for panel in panels], [peers, _peers(name, panels, plain=False)]):
         return "aside"
     rated = own[~np.isnan(own)]
     flat = not rated.size or not np.ptp(rated)
@@ -181,23 +191,36 @@ def _likeness(name: str, other: str, panels: list[Panel]) -> float:
     return content.agreement((panel[name], panel[other] + 1) for panel in panels if other in panel).r
 
 
-def _is_computed(name: str, own: Array, choices: list[list[Array]]) -> bool:
-    """Whether a series is the mean of the others or, if its name suggests one, any statistic of them."""
-    doubted = vocabulary.is_extra(name)
+def _is_computed(name: str, own_parts: list[Array], choices: list[list[Array]]) -> bool:
+    """Whether a series is a mean of the others or, if its name suggests one, any statistic of them."""
+    doubted, own = vocabulary.is_extra(name), np.concatenate(own_parts)
     named = doubted or key(name) in vocabulary.SHORT_STATISTICS
     places = next((n for n in range(3) if not (np.abs(own - own.round(n)) > 1e-9).any()), 3)
     if not (doubted or (len(own) >= _ENOUGH and (named or places))):
         return False
-    rounding = min(0.51 / 10**places, np.nanmax(np.abs(own)) / 8) if places or doubted else 1e-9
+    rounding = min(0.6 / 10**places, np.nanmax(np.abs(own)) / 8) if places or doubted else 1e-9
     for peers in (peers for peers in choices[: 2 if named else 1] if min(map(len, peers)) > 1):
-        for statistic in _STATISTICS[: None if named else 1]:
-            error = np.abs(own - np.concatenate([statistic(rows, axis=0) for rows in peers]))
+        computed = (
+            [statistic(rows, axis=0) for rows in peers] for statistic in _STATISTICS[: None if named else 1]
+        )
+        for parts in chain(computed, [map(_weighted_mean, own_parts, peers)] if places > 1 else []):
+            error = np.abs(own - np.concatenate(list(parts)))
             if not (error > rounding).any() and (error >= 0).any():
                 # Raters who agree very well, or differ only in level and gain, equal their own summaries.
                 alike = content.agreement((a, b + 1) for a, b in pairwise(peers[0][:10])).r > 0.98
                 differ = np.mean(np.nanmax(peers[0], axis=0) > np.nanmin(peers[0], axis=0)) > 0.25
                 return doubted or bool(differ and not alike)
     return False
+
+
+def _weighted_mean(own: Array, peers: Array) -> Array:
+    """The weighted mean of `peers` that is nearest to `own`. It is infinite if none is near."""
+    rated = ~np.isnan(own + peers.sum(axis=0))
+    if rated.sum() >= 4 * len(peers):
+        weights = np.linalg.lstsq(peers[:, rated].T, own[rated])[0]
+        if abs(weights.sum() - 1) < 1e-3 and -1e-3 < weights.min() <= weights.max() < 0.95:
+            return np.asarray(weights @ peers)
+    return np.full(len(own), np.inf)
 
 
 def _is_foreign(own: Array, panels: list[Array]) -> bool:

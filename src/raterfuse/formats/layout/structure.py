@@ -1,5 +1,7 @@
 """Which columns of a plain table hold names, which may hold ratings, and which hold neither."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from raterfuse.errors import InputError
@@ -78,8 +80,8 @@ def _is_bookkeeping(name: str, values: list[str], rows: Rows, keys: list[str]) -
         steps = rows.steps(table.times(name)[0], keys)
         if len(steps) and np.mean(steps >= 0) > 0.99 and np.count_nonzero(steps) >= min(10, len(steps)):
             return True
-    first = np.diff(table.first_numbers(name, _ENOUGH))
-    even = len(table) >= _ENOUGH and first[0] > 0 and np.ptp(first) < 1e-6
+    first = [after - before for before, after in pairwise(table.first_numbers(name, _ENOUGH).tolist())]
+    even = len(table) >= _ENOUGH and first[0] > 0 and all(abs(step - first[0]) < 1e-6 for step in first)
     if not even or (first[0] % 1 and name != "column 1"):
         return False
     others = (np.diff(table.first_numbers(other, _ENOUGH)) for other in values if other != name)

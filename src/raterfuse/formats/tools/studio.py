@@ -162,6 +162,8 @@ def _parts(root: Path) -> list[Part]:
         return []
     if own := _part(root):
         return [own]
+    if any(root.glob("*.csv")) and not (root / "progress.csv").is_file():
+        return []  # the user's own ratings, whatever lies in the folders beside them
     inner = sorted(path for path in root.iterdir() if path.is_dir() and not path.name.startswith((".", "__")))
     if len(inner) == 1 and (inner[0] / "progress.csv").is_file():
         return _parts(inner[0])
