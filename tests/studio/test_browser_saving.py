@@ -109,7 +109,7 @@ def test_a_point_dragged_while_a_large_video_cannot_be_loaded_is_stored_with_the
         hands.choose_level(page, 2)
         page.keyboard.press("Space")
         says(page, "The clip cannot be loaded")
-        hands.drag_point(page, 0, 0, 4)
+        hands.drag_point(page, 0, -0.01, 4)
         server.start()
         saved(page)
         assert hands.ready(page) >= 5

@@ -17,6 +17,7 @@ export class Player extends EventTarget {
   stopAt = Infinity; // where the present playback is to stop
   #known = 0; // the last time seen; it stands in while the media is loading
   #flowingFrom = 0;
+  #retry;
 
   /** `duration` is the server's at first and then the browser's, and stays known if the media fail. */
   constructor({ media: url, has_video: hasVideo, duration_s: duration }, signal) {
@@ -38,7 +39,8 @@ export class Player extends EventTarget {
       media.pause();
       this.#stop();
       [this.ready, this.failed] = [false, true];
-      setTimeout(() => signal.aborted || media.load(), RETRY_MS);
+      clearTimeout(this.#retry); // a second try would interrupt the clip after the first had succeeded
+      this.#retry = setTimeout(() => signal.aborted || media.load(), RETRY_MS);
     });
     // Media keys and headsets play, pause and seek without asking this page.
     on("play", () => media.paused || this.play());
