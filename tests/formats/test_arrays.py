@@ -101,7 +101,9 @@ MATLAB = {
     "a struct array": {
         "all": np.array([tuple(r.values()) for r in RECORDS], [(f, object) for f in RECORDS[0]])
     },
-    "a struct a clip": {name: {"fs": 2, "data": values} for name, values in CLIPS.items()},
+    "a struct a clip": {
+        name: {"fs": 2, "data": values, "spectra": values[:, :20]} for name, values in CLIPS.items()
+    },
     "a vector a rater": {n: {"time": times(v), **dict(zip(TRIO, v, strict=True))} for n, v in CLIPS.items()},
 }
 
@@ -145,6 +147,7 @@ JSON = {
     "columns": LONG.to_json(),
     "split": LONG.to_json(orient="split"),
     "a record a trace": json.dumps([{"a": c, "b": r, "age": 30, "time": t, "y": y} for c, r, t, y in EACH]),
+    "values by time": json.dumps({f"{c}_{r}": dict(zip(t, y, strict=True)) for c, r, t, y in EACH}),
     "pairs by key": json.dumps({f"{c}_{r}": list(zip(t, y, strict=True)) for c, r, t, y in EACH}),
     "nested samples": json.dumps(
         {

@@ -40,6 +40,7 @@ def advised(root):
         ("Trigger", "Block", "Ben"),
         ("Mean", "Total", "Ben", "Cy"),
         ("HR", "SD", "GT"),
+        ("Joy", "Pleasure", "Ben"),
         ("anna smith", "anna jones", "ben smith"),
         ("FM1", "FM2", "FM3", "FF1", "FF2", "FF3"),
     ],
@@ -264,3 +265,10 @@ def test_names_without_separators_are_cut_where_numbers_end(tmp_path):
         for rater, trace in enumerate(panel(clip, 3, 120), start=1):
             put(tmp_path / f"R{rater}S{clip}log.csv", pd.DataFrame({"time": TIME, "value": trace}))
     assert panels(layouts.read(tmp_path)) == {("", clip): ("R1", "R2", "R3") for clip in ("S1", "S2")}
+
+
+def test_a_rescaled_copy_of_each_file_is_not_another_clip(tmp_path):
+    for seed, clip in enumerate(("kite", "pier")):
+        put(tmp_path / f"{clip}.csv", table(seed=seed))
+        put(tmp_path / f"{clip}_norm.csv", (table(seed=seed) / 9).assign(time=TIME))
+    assert advised(tmp_path)[0] == {("", "kite"): TRIO, ("", "pier"): TRIO}

@@ -37,7 +37,6 @@ STEADY = " / ".join(f"{time},{time % 5 + 1},3" for time in range(30))
         (f"time,a,b / {STEADY} / 30,1 / 31,1 / 3", "line 34.*cut off"),
         (f"time,a,b / -2,1 / -1,1 / {STEADY}", "line 2: '-2,1' has 2 cells"),
         ('"time,a,b" / "0,1,2" / "1,2,3"', "each row lies in one cell"),
-        ("time,a,time.1,b / 0,1,0,2 / 1,2,2,3", "hold different times"),
         ("Time (frames),a,b / 0,1,2 / 1,2,3", r"counts frames.*data\.source_hz"),
         (" / ".join(",".join([f"0.{n}"] * 40) for n in range(3)), r"data\.source_hz"),
         *(
@@ -83,7 +82,7 @@ STEADY = " / ".join(f"{time},{time % 5 + 1},3" for time in range(30))
             "time;a;b / 0;01. Mai;2 / 1;02. Mai;2 / 2;01. Mai;2 / 3;02. Mai;2",
             "line 2: column 'a' has the value '01. Mai'",
         ),
-        ("time_a,a,time_b,b / 0,1,0.2,2 / 1,2,1.4,3", "hold different times"),
+        ("time_a,time_b,a,b / 0,0.2,1,2 / 1,1.4,2,3", "hold different times"),
         ("time,value,x,y / 0,1,5,2 / 1,2,1,3", "more than one way"),
         ("a,b / 1,2 / 4,1 / 2,2", r"data\.time_column.*data\.source_hz"),
         ("frame,a,b / 0,1,2 / 1,2,3", r"counts frames.*data\.source_hz"),

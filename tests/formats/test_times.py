@@ -137,3 +137,9 @@ def test_a_parquet_files_index_of_durations_is_its_time(tmp_path):
     )
     clip = rf.read(tmp_path / "a.parquet")["a"]
     assert (clip.rate_hz, clip.values.tolist()) == (2, TWO.tolist())
+
+
+@pytest.mark.parametrize("header", ["time_a,a,time_b,b", "time,a,time.1,b"])
+def test_each_rater_may_have_a_column_of_times(header, tmp_path):
+    clip = one(tmp_path, f"{header} / 0,1,0,5 / 1,2,2,6 / 2,3,4,7 / 3,4,, / 4,4,, / 5,1,,", rate_hz=1)
+    assert (clip.raters, clip.values.tolist()) == (("a", "b"), [[1, 2, 3, 4, 4, 1], [5, 5, 6, 6, 7, 7]])

@@ -180,3 +180,12 @@ def test_bids_recordings_inherit_their_description_and_keep_their_gaps(tmp_path)
     clip = rf.read(tmp_path, dimension="calm")["task-kite"]
     assert (clip.raters, clip.rate_hz, clip.start_s) == (("sub-01", "sub-02"), 2, 1)
     np.testing.assert_array_equal(clip.values, [[nan, 2, 3]] * 2)
+
+
+def test_the_advice_for_a_log_without_end_markers_reads_its_rows(tmp_path):
+    put(
+        tmp_path / "a.csv",
+        PAGAN + attempt("a", (0, 1), (2, 3), (9, 4)) + attempt("b", (0, 2), (5, 1), (9, 6)),
+    )
+    ((data,),) = layouts.outcomes(tmp_path)
+    assert [clip.values[:, [0, 3, 6]].tolist() for clip in data.corpus.values()] == [[[1, 3, 3], [2, 2, 1]]]

@@ -108,7 +108,7 @@ def _of_ratings(tables: list[Table], options: Options, account: Account) -> list
     kept = timed or [table for table in tables if table.unit != "record"] or tables
     aside = (table.sheet or "/".join(table.inside) for table in set(tables) - set(kept))
     account.name("Set aside, sheets or arrays with no times", *sorted(aside))
-    return kept if kept[0].sheet else orientation.without_rescaled(kept, account)
+    return kept if kept[0].sheet else orientation.of_ratings(kept, account)
 
 
 def _place_titles(traces: Sequence[Trace]) -> None:

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from raterfuse.errors import InputError, require, unknown
-from raterfuse.formats import gathering, merging, screening, time_column, vocabulary
+from raterfuse.formats import gathering, time_column, vocabulary
 from raterfuse.formats.account import Account
-from raterfuse.formats.applying import patterns
-from raterfuse.formats.clock import on_one_clock
+from raterfuse.formats.applying import merging, patterns, screening
+from raterfuse.formats.applying.clock import on_one_clock
 from raterfuse.formats.containers.cells import folded, is_missing, key, natural, words
 from raterfuse.formats.containers.table import Table
 from raterfuse.formats.layout import decision
@@ -98,7 +98,7 @@ def _dimensions(
     account.met |= {
         ("keep", kept)
         for kept in options.keep
-        if any(folded(kept) in (folded(t.rater), folded(t.dimension)) for t in traces)
+        if any(folded(kept) in map(folded, (t.rater, t.clip, t.dimension)) for t in traces)
     }
     by_name = _by_dimension(_of_raters(traces, options.raters), place, options.dimension)
     require(by_name, f"{source} holds no rating that is left to read. Check data.ignore.")

@@ -10,7 +10,7 @@ import numpy as np
 from raterfuse.errors import InputError, require
 from raterfuse.formats import time_column, vocabulary
 from raterfuse.formats.account import Account
-from raterfuse.formats.clock import on_one_clock
+from raterfuse.formats.applying.clock import on_one_clock
 from raterfuse.formats.containers import time_headers
 from raterfuse.formats.containers.arrays import read_npy
 from raterfuse.formats.containers.files import bare, suffix_of

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -36,6 +37,21 @@ def with_minutes_joined(table: Table) -> Table:
     return replace(table, columns={name: column for name, column in columns.items() if name != minutes})
 
 
+def by_own_clock(table: Table) -> list[Table]:
+    """A table such as ``time_a,a,time_b,b`` as one for each rater. Any other stays whole."""
+    names = table.names
+    clocks = [n for n, name in enumerate(names[:-1]) if time_headers.time_rank(name) > 1]
+    if len(clocks) < 2 or any(n + 1 in clocks for n in clocks):
+        return [table]
+    kinds = {
+        frozenset(w for w in words(names[n]) if not w.isdigit()) - {*words(names[n + 1])} for n in clocks
+    }
+    if len(kinds) > 1 or not any(_contradicts(table, names[clocks[0]], names[n]) for n in clocks[1:]):
+        return [table]
+    parts = (names[: clocks[0]] + names[start:stop] for start, stop in pairwise([*clocks, len(names)]))
+    return [replace(table, columns={name: table.columns[name] for name in part}) for part in parts]
+
+
 def find(table: Table, options: Options) -> str | None:
     """The column of times. None means that the rows are samples at `options.source_hz`."""
     if options.time_column:
@@ -48,7 +64,8 @@ def find(table: Table, options: Options) -> str | None:
     ignored = {table.find(name) for name in options.ignore}
     named = [name for name in table.names if time_headers.time_rank(name) and name not in ignored]
     if len(named) > 1:
-        named = [name for name in named if not _wanders(table, name)] or named
+        ordered = [name for name in named if not _wanders(table, name)]
+        named = ordered or [name for name in named if not table.columns[name].null_count] or named
         named = [name for name in named if table.is_numeric(name) and not _is_unix(table, name)] or named
     elif named and _wanders(table, named[0]) and _is_smooth(table, named[0]):  # a rater who is called T
         named = [] if options.source_hz or any(_rises_evenly(table, name) for name in table.names) else named
@@ -58,8 +75,8 @@ def find(table: Table, options: Options) -> str | None:
         for rival in rivals:
             if _contradicts(table, first, rival):
                 raise InputError(
-                    f"{table.source}: {first!r} and {rival!r} hold different times. Name the one that counts "
-                    "with data.time_column, or give each rater a file."
+                    f"{table.source}: {first!r} and {rival!r} hold different times. If one is the time "
+                    f"of all columns, {options.NAME_THE_TIME.lower()}; otherwise give each rater a file."
                 )
         return first
     if options.source_hz:

@@ -140,7 +140,11 @@ def hint(names: Sequence[str]) -> str:
     keys = set(map(key, names))
     rated = [name for name in names if key(name) in DIMENSIONS]
     rest = {tuple(word for word in words(name) if word not in AFFECT) for name in names}
-    if 2 * len(rated) > len(names) > 1 or (len(rest) == 1 and all(dimension_in(n, AFFECT) for n in names)):
+    if (
+        len(rated) == len(names) > 1
+        or len(keys & AFFECT) > 1
+        or (len(rest) == 1 and all(dimension_in(n, AFFECT) for n in names))
+    ):
         return "dimension"
     if any(len(keys) > 1 and keys <= {*axes} and axes[0] in keys for axes in _AXES):
         return "dimension?"

@@ -1,1 +1,4 @@
-"""What a layout is, and the plain functions that apply one. Nothing here guesses who rated what."""
+"""What a layout is, and the steps from a table and its layout to ratings on one clock.
+
+Nothing here guesses who rated what.
+"""

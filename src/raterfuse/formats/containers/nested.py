@@ -102,6 +102,10 @@ def _simplified(node: Any) -> Any:
         except (TypeError, ValueError, OverflowError):
             flat = not any(isinstance(item, list | dict | np.ndarray) for item in node)
             return np.array(node, object) if flat else node
+    if isinstance(node, dict) and len(node) >= 10 and all(map(cells.is_plain, node)):  # values by their time
+        values = _simplified(list(node.values()))
+        if isinstance(values, np.ndarray) and values.ndim == 1:
+            return {"time": np.array(list(node), float), "value": values}
     if not isinstance(node, np.ndarray):
         return node
     if node.dtype.names:
@@ -141,7 +145,9 @@ def _of_record(record: Mapping[str, Any], place: _Place) -> Iterator[dict[str, A
             return
     if {"columns", "data"} <= {*record} and isinstance(record["columns"], list):  # pandas' "split"
         record = dict(zip(record["columns"], map(list, zip(*record["data"], strict=False)), strict=False))
-    if values and all(map(_is_indexed, values)):  # pandas' default, which gives each cell its row number
+    if values and all(
+        _is_indexed(value, timed=any(map(time_rank, record))) for value in values
+    ):  # pandas' default, which gives each cell its row number
         record = {name: list(column.values()) for name, column in record.items()}
     fields = {cells.label(name): _simplified(value) for name, value in record.items()}
     place = _Place(place.path, place.inside, place.details | _details(fields), place.depth)
@@ -245,9 +251,13 @@ def _holds_series(value: Any) -> bool:
     return isinstance(value, dict) or (isinstance(value, np.ndarray) and value.size >= _SHORTEST)
 
 
-def _is_indexed(value: Any) -> bool:
+def _is_indexed(value: Any, *, timed: bool) -> bool:
     flat = isinstance(value, dict) and not any(isinstance(cell, list | dict) for cell in value.values())
-    return flat and len(value) >= _SHORTEST and list(value) == list(map(str, range(len(value))))
+    return (
+        flat
+        and len(value) >= _SHORTEST
+        and (all(map(str.isdigit, value)) if timed else list(value) == list(map(str, range(len(value)))))
+    )
 
 
 def _details(record: Mapping[str, Any]) -> dict[str, str]:

@@ -64,7 +64,7 @@ def _name_group(traces: list[Trace], folder: str, options: Options, account: Acc
             kept.append(trace)
             names.append(name)
     require(kept, f"{traces[0].source}: nothing is left to read. Check data.ignore and data.header.")
-    verdicts = {}
+    verdicts = strays.versions(kept)
     if not (options.raters or (options.value_column and "rater" in patterns.roles_in(layout.header))):
         stated = bool(kept[0].tool) or any(map(vocabulary.role_of, layout.rater_column))
         verdicts |= strays.among_raters(kept, stated=stated, seen=layout.header == "{rater}")
@@ -103,7 +103,7 @@ def _answered(verdicts: dict[str, strays.Verdict], traces: list[Trace], options:
     """The names to set aside. One that is in doubt is asked about, unless a setting has answered."""
     verdicts = {name: verdict for name, verdict in verdicts.items() if not options.wants(name)}
     for name in (name for name, verdict in verdicts.items() if verdict == "ask" and not options.raters):
-        source = next(trace.source for trace in traces if name in (trace.column, trace.rater))
+        source = next(trace.source for trace in traces if name in (trace.column, trace.rater, trace.clip))
         alike = [
             other for other in verdicts if words(other)[-1:] == words(name)[-1:] and verdicts[other] == "ask"
         ]

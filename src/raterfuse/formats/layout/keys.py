@@ -70,7 +70,8 @@ class Rows:
                 found.setdefault(vocabulary.role_of(name), name)
         for name in filter(vocabulary.is_key, free):  # on a clock that runs on from one clip to the next
             may_name = name not in numeric or long or vocabulary.noun(name) in vocabulary.CLIP
-            if may_name and 1 < self._runs(name) == len(np.unique(self._code(name))) <= len(self.rows) / 2:
+            most = len(self.rows) / (10 if name in numeric else 2)
+            if may_name and 1 < self._runs(name) == len(np.unique(self._code(name))) <= most:
                 found.setdefault(vocabulary.role_of(name) or "clip", name)
         return [name for name in free if name in found.values()]
 

@@ -52,26 +52,25 @@ def upright(table: Table, options: Options, account: Account) -> Table:
     return _long(table, ids, times, unit, matrix)
 
 
-def without_rescaled(tables: list[Table], account: Account) -> list[Table]:
-    """Of the matrices in one record, leave out those that only rescale each series of another."""
+def of_ratings(tables: list[Table], account: Account) -> list[Table]:
+    """Of the matrices in one record, leave out rescaled copies, and all beside one called "ratings"."""
     kept: list[Table] = []
     for table in sorted(
         tables, key=lambda table: not (table.inside and vocabulary.is_value(table.inside[-1]))
     ):
-        record = (table.inside[:-1], table.details, table.names, len(table))
-        siblings = (
-            other
-            for other in kept[-99:]
-            if (other.inside[:-1], other.details, other.names, len(other)) == record
-        )
-        if len(table.names) > 2 and any(_rescales(table, other) for other in siblings):
-            account.name("Set aside, rescaled copies", table.inside[-1])
+        siblings = [o for o in kept[-99:] if (o.inside[:-1], o.details) == (table.inside[:-1], table.details)]
+        named = (other for other in siblings if other.inside and vocabulary.is_value(other.inside[-1]))
+        unlike = not vocabulary.is_rating(table.inside[-1]) and any(named) if table.inside else False
+        if len(table.names) > 2 and (unlike or any(_rescales(table, other) for other in siblings)):
+            account.name("Set aside, copies and other arrays", "/".join(table.inside[-1:]))
         else:
             kept.append(table)
     return kept
 
 
 def _rescales(table: Table, other: Table) -> bool:
+    if (table.names, len(table)) != (other.names, len(other)):
+        return False
     names = [name for name in table.names if table.is_numeric(name)]
     return content.agreement((table.numbers(name), other.numbers(name)) for name in names).r > 0.999
 

@@ -21,6 +21,14 @@ _RATES = ("fs", "sf", "sr", "hz", "fps", "ratehz", "samplerate", "samplingrate",
 def read(table: Table, options: Options, account: Account) -> list[Trace]:
     table = orientation.upright(table, options, account)
     table = margins.without_margins(table, account, top=not options.source_hz)
+    first, *others = [table] if options.time_column else time_column.by_own_clock(table)
+    if not others:
+        return _of_one_clock(first, options, account)
+    traces = [trace for part in (first, *others) for trace in _of_one_clock(part, options, account)]
+    return [replace(trace, shares_rows=True) for trace in traces]
+
+
+def _of_one_clock(table: Table, options: Options, account: Account) -> list[Trace]:
     table = time_column.with_minutes_joined(table)
     stated_hz = next(
         (number(text, None) for name, text in table.details.items() if key(name) in _RATES), None

@@ -126,10 +126,12 @@ class Readings:
                 return ["clip"]  # the pattern has said all that the path gives
             named = any(other.hint == "clip" for other in self.fields if other.place == "path")
             return ["dimension"] if has_clip or named else ["dimension", "clip"]
-        again = evidence.agrees(field) and evidence.r(field) > evidence.r(rater) - 0.05
-        if (again or field.hint == "rater") and (
-            has_clip or field.is_folder or self._has_title(field)
-        ):  # versions, passes or groups
+        again = evidence.agrees(field) and evidence.r(field) > 0.6 * evidence.r(rater)
+        titled = any(
+            other.hint == "clip" and len(other.names) == 1 for other in self.fields
+        )  # as TaskA_ann1 is
+        doubted = again or field.hint == "rater" or (titled and field.is_folder)
+        if doubted and (has_clip or field.is_folder or self._has_title(field)):  # versions, passes or groups
             return ["dimension", "rater", "clip"]
         same_recording = self.has_clip or any(evidence.ends_better(field, other) for other in clips)
         return ["dimension", "clip"] if same_recording else ["clip"]

@@ -8,6 +8,7 @@ import warnings
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
 from itertools import chain, pairwise
+from operator import attrgetter
 from typing import Any, Literal
 
 import numpy as np
@@ -42,7 +43,7 @@ def among_columns(traces: Sequence[Trace]) -> dict[str, Verdict]:
     names = [trace.column for trace in traces]
     suspects = [name for name in _suspects(names) if not vocabulary.is_rating(name)]
     found = _judged(traces, names, [(t.source, id(t.labels)) for t in traces], suspects, _by_scale)
-    found = dict.fromkeys(_derived(set(names)), "ask") | found
+    found |= {name: "ask" for name in _derived(set(names)) if name not in found}
     if sum(map(vocabulary.is_value, set(names))) == 1:  # beside "value", nothing else needs asking about
         return dict.fromkeys(found, "aside")
     return found if len(found) < len(set(names)) else {}
@@ -77,6 +78,24 @@ def among_dimensions(traces: Sequence[Trace]) -> dict[str, Verdict]:
         return "ask" if doubted or not shared.holds else None
 
     return _judged(traces, names, [(t.source, id(t.labels)) for t in traces], set(names) - usual, verdict)
+
+
+def versions(traces: Sequence[Trace]) -> dict[str, Verdict]:
+    """Clips and raters such as talk_smooth beside talk, whose traces are much the same."""
+    found: dict[str, Verdict] = {}
+    for role, other in (("clip", "rater"), ("rater", "clip")):
+        names = set(map(attrgetter(role), traces))
+        bases = {name: cut[1] for name in names if (cut := _SUFFIXED.fullmatch(name)) and cut[1] in names}
+        place = attrgetter(role, other, "dimension")
+        by_place: dict[tuple[str, ...], Trace] = {place(trace): trace for trace in traces if bases}
+        pairs = defaultdict(list)
+        for (name, *rest), trace in by_place.items():
+            if base := by_place.get((bases.get(name, ""), *rest)):
+                pairs[name].append((trace, base))
+        for name in sorted(pairs):
+            alike = content.agreement((a, b + 1) for a, b in map(content.together, pairs[name][:_PANELS]))
+            found |= {name: "ask"} if alike.holds and alike.r > 0.85 else {}
+    return found
 
 
 def _derived(names: set[str]) -> list[str]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from raterfuse.errors import InputError
 from raterfuse.formats.account import Account
+from raterfuse.formats.applying.clock import fit_grid
 from raterfuse.formats.applying.layout import pasteable
-from raterfuse.formats.clock import fit_grid
 from raterfuse.formats.options import Options
 from raterfuse.formats.traces import Trace
 from raterfuse.ratings import Array
