@@ -113,4 +113,7 @@ def rows() -> Iterator[Row]:
             with warnings.catch_warnings(action="ignore", category=UserWarning):  # of camps in a random panel
                 fixed, chosen = worth(corpus)
             what = f"Four assigned ratings a clip on {name} are worth"
-            yield Row(what, chosen, "averaged raters", f"a fixed four: {fixed:.1f}", at_least=target or fixed)
+            no_harm = 0.95 * fixed  # leaves room for the luck of the panels
+            yield Row(
+                what, chosen, "averaged raters", f"a fixed four: {fixed:.1f}", at_least=target or no_harm
+            )

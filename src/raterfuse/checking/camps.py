@@ -143,7 +143,7 @@ class _Search:
         if (known := np.sum(evidence * expected**2)) < 1:
             return False  # the sides have no clip in common
         between = np.sum(evidence * expected * r) / known
-        return (
+        return bool(
             abs(between) < min(DISTINCT, SAME_SIGNAL - DOUBT / np.sqrt(evidence[evidence > 0].mean()))
             and self._beyond_chance(one, whole, self._following(whole.rows, other))
             and self._beyond_chance(other, whole, self._following(whole.rows, one))

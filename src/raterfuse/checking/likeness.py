@@ -124,7 +124,7 @@ def _compare(clip: Ratings) -> _ClipPairs:
     evidence = (variance > 0) / np.maximum(variance, 1 / cosines.shape[1])
     if rated is not None:
         evidence *= (rated @ rated.T)[first, second] / clip.samples
-    return _ClipPairs(raters, power.any(axis=1), r.astype(np.float32), evidence.astype(np.float32))
+    return _ClipPairs(raters, power.sum(axis=1) > 0, r.astype(np.float32), evidence.astype(np.float32))
 
 
 def _without_waiting(values: Array, rate_hz: float) -> Array:
