@@ -16,14 +16,14 @@ RATERS = ("R1", "R2", "R4", "R5")
 
 _NOISE = 0.1  # between two runs of the same code
 
-# CPU time, inside a process of its own and after the imports, so that the peak memory is the reader's alone.
+# User CPU time, in a process of its own and after the imports. The peak memory is then the reader's alone.
 _TIMED = """
-import json, pathlib, sys, time, pandas as pd, raterfuse as rf
+import json, os, pathlib, sys, pandas as pd, raterfuse as rf
 rf.read
 path = pathlib.Path(sys.argv[1])
-start = time.process_time()
+start = os.times().user
 {}
-pathlib.Path(sys.argv[2]).write_text(json.dumps(time.process_time() - start))
+pathlib.Path(sys.argv[2]).write_text(json.dumps(os.times().user - start))
 """
 
 

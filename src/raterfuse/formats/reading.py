@@ -78,7 +78,7 @@ def note_names(corpus: Corpus, stated_ends: dict[str, float], account: Account) 
     for name, clip in corpus.items():
         own_end_s = clip.start_s + clip.duration_s
         end_s = max(own_end_s, stated_ends.get(name, 0.0))
-        if end_s == own_end_s and not np.isnan(clip.values[:, -1]).any():
+        if end_s == own_end_s and not math.isnan(sum(clip.values[:, -1].tolist())):
             continue
         stops = own_end_s - clip.rated[:, ::-1].argmax(axis=1) / clip.rate_hz
         for row in np.flatnonzero(end_s - stops > max(5.0, 0.1 * (end_s - clip.start_s))):
@@ -184,12 +184,10 @@ def _to_corpus(traces: list[Trace], options: Options, account: Account) -> dict[
         rated, f"{source} holds no rating that is left to read. Check the file, data.scale and data.ignore."
     )
     screening.refuse_slips(rated)
-    rated.sort(
-        key=lambda trace: (
-            natural(trace.clip),
-            natural("" if trace.shares_rows and trace.rater in trace.column else trace.rater),
-        )
-    )
+    names = {"", *(trace.clip for trace in rated), *(trace.rater for trace in rated)}
+    rank = {name: number for number, name in enumerate(sorted(names, key=natural))}
+    # The raters of a wide table keep the order of its columns.
+    rated.sort(key=lambda t: (rank[t.clip], 0 if t.shares_rows and t.rater in t.column else rank[t.rater]))
     corpus = {}
     for clip, clocked in on_one_clock(rated, options, account):
         values = _stretched(clocked.values) if options.stretch else clocked.values

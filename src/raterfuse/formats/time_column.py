@@ -65,7 +65,7 @@ def find(table: Table, options: Options) -> str | None:
     named = [name for name in table.names if time_headers.time_rank(name) and name not in ignored]
     if len(named) > 1:
         ordered = [name for name in named if not _wanders(table, name)]
-        named = ordered or [name for name in named if not table.columns[name].null_count] or named
+        named = ordered or [max(named, key=lambda name: _ticks(table, name))]  # the rows are shuffled
         named = [name for name in named if table.is_numeric(name) and not _is_unix(table, name)] or named
     elif named and _wanders(table, named[0]) and _is_smooth(table, named[0]):  # a rater who is called T
         named = [] if options.source_hz or any(_rises_evenly(table, name) for name in table.names) else named
@@ -275,6 +275,12 @@ def _wanders(table: Table, name: str) -> bool:
     steps = np.nan_to_num(np.diff(table.first_numbers(name, 5000)))
     rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
     return bool(4 * min(rises, falls) > max(rises, falls) and rises + falls > 2)
+
+
+def _ticks(table: Table, name: str) -> int:
+    """How many of a column's distinct values follow one another at the usual step."""
+    steps = np.diff(np.unique(table.first_numbers(name, None))) if not table.columns[name].null_count else []
+    return int(np.isclose(steps, np.median(steps), rtol=0.05).sum()) if len(steps) else 0
 
 
 def _is_smooth(table: Table, name: str) -> bool:

@@ -46,16 +46,12 @@ def to_traces(
             table, columns.time, *raw, [rows for _, rows in groups], options, account
         )
     lengths = _lengths(table, columns.end, raw[0], times)
-    firsts = [first for first, _ in groups]
-    texts = {
-        _title(name, account): [found[c] for c in codes[firsts].tolist()]
-        for name, (codes, found) in names.items()
-    }
-    details = {_title(name, account): text for name, text in table.details.items()}
+    labels = _labels_at([first for first, _ in groups], names, table, account)
 
     # Traces with the same times share them. Bytes are the quickest to compare.
     traces, shared, stamps, source = [], np.empty(0), b"", table.source
-    for number, (_, rows) in enumerate(groups):
+    wide = len(values) > 1
+    for (_, rows), own_labels in zip(groups, labels, strict=True):
         block = values[:, rows] if isinstance(rows, slice) else values.take(rows, axis=1)
         if times is None:
             own, block = time_column.of_rows(table, rows, block, options, account)
@@ -71,23 +67,12 @@ def to_traces(
             own, block = in_order(table, rows, own, block, account)
             if own.tobytes() != stamps:
                 shared, stamps = own, own.tobytes()
-        labels = details | {name: found[number] for name, found in texts.items()}
-        wide = len(block) > 1
         in_turns = wide and _in_turns(shared, block)
-        traces += [
-            Trace(
-                times=shared,
-                values=trace,
-                source=source,
-                labels=labels,
-                column=name,
-                events=summed or spans,
-                end_s=float(shared[-1]) if closed else None,
-                shares_rows=wide,
-                sampled=in_turns,
-            )
-            for name, trace in zip(columns.values, block, strict=True)
-        ]
+        for row, name in enumerate(columns.values):
+            trace = Trace(times=shared, values=block[row], source=source, labels=own_labels, column=name)
+            trace.events, trace.shares_rows, trace.sampled = summed or spans, wide, in_turns
+            trace.end_s = float(shared[-1]) if closed else None
+            traces.append(trace)
     return traces
 
 
@@ -114,8 +99,20 @@ def running_sums(times: Array, steps: Array) -> tuple[Array, Array]:
     return times[order][last], np.nancumsum(steps[:, order], axis=1)[:, last]
 
 
-def _title(name: str, account: Account) -> str:
-    return account.titles.setdefault(key(name) or name, name)
+def _labels_at(
+    rows: list[int], columns: dict[str, tuple[Codes, list[str]]], table: Table, account: Account
+) -> list[dict[str, str]]:
+    """The names that each of `rows` has. A column goes by the first spelling that any file gave it."""
+    texts = {name: [text] * len(rows) for name, text in table.details.items()}
+    texts |= {
+        name: [names[code] for code in codes[rows].tolist()] for name, (codes, names) in columns.items()
+    }
+    labels: list[dict[str, str]] = [{} for _ in rows]
+    for name, cells in texts.items():
+        title = account.titles.setdefault(key(name) or name, name)
+        for own, cell in zip(labels, cells, strict=True):
+            own[title] = cell
+    return labels
 
 
 def _require_filled(table: Table, name: str, labels: tuple[Codes, list[str]], account: Account) -> None:

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from raterfuse.errors import InputError
 from raterfuse.formats.applying import patterns
@@ -14,10 +14,7 @@ from raterfuse.messages import some
 _MOST_CHOICES = 6
 
 
-class Name(NamedTuple):
-    clip: str
-    rater: str
-    dimension: str
+Name = tuple[str, ...]  # of a trace: its clip, rater and dimension
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +64,7 @@ def apply(layout: Layout, traces: Sequence[Trace], folder: str) -> list[Name | N
         rows = list(zip(*pieces, strict=True)) or [()] * len(fitting)
         joined = {row: "_".join(filter(None, row)) or unnamed for row in set(rows)}
         by_role.append(map(joined.__getitem__, rows))
-    names = map(Name._make, zip(*by_role, strict=True))
+    names = zip(*by_role, strict=True)
     return [None if headers[trace.column] is None else next(names) for trace in traces]
 
 

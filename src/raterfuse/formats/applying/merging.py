@@ -48,6 +48,8 @@ def merge_spellings(traces: Sequence[Trace], account: Account) -> None:
 
 def joined(traces: Sequence[Trace], account: Account) -> list[Trace]:
     """One trace for each clip and rater, out of copies and of pieces that follow one another."""
+    if len({f"{trace.clip}\0{trace.rater}" for trace in traces}) == len(traces):
+        return list(traces)
     pieces = defaultdict(list)
     for trace in traces:
         pieces[trace.clip, trace.rater].append(trace)

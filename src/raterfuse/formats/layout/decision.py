@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from raterfuse.errors import InputError, require
@@ -37,11 +38,11 @@ def named(traces: Sequence[Trace], folder: str, options: Options, account: Accou
 def _alike(traces: Sequence[Trace]) -> list[list[Trace]]:
     """Files that are laid out alike. A wide file may have one rater left."""
     panel = {trace.column for trace in traces if trace.shares_rows}
-    stated = {names: frozenset(filter(vocabulary.role_of, names)) for names in {(*t.labels,) for t in traces}}
+    stated = cache(lambda *names: frozenset(filter(vocabulary.role_of, names)))
     groups = defaultdict(list)
     for trace in traces:
         wide = bool(panel) and (trace.column in panel or not vocabulary.is_rating(trace.column))
-        groups[stated[(*trace.labels,)], wide, bool(trace.tool)].append(trace)
+        groups[stated(*trace.labels), wide, bool(trace.tool)].append(trace)
     for (columns, wide, _), group in groups.items():
         if len(groups) > 1 and not (columns or wide) and len({trace.path for trace in group}) == 1:
             raise InputError(
@@ -53,7 +54,7 @@ def _alike(traces: Sequence[Trace]) -> list[list[Trace]]:
 
 def _name_group(traces: list[Trace], folder: str, options: Options, account: Account) -> Named:
     layout = _only_layout(traces, folder, options)
-    ignored, kept, names, misfits = {folded(name): name for name in options.ignore}, [], [], set()
+    ignored, kept, misfits = {folded(name): name for name in options.ignore}, [], set()
     for trace, name in zip(traces, apply(layout, traces, folder), strict=True):
         if name is None:
             misfits.add(trace.column)
@@ -62,7 +63,6 @@ def _name_group(traces: list[Trace], folder: str, options: Options, account: Acc
         else:
             trace.clip, trace.rater, trace.dimension = name
             kept.append(trace)
-            names.append(name)
     require(kept, f"{traces[0].source}: nothing is left to read. Check data.ignore and data.header.")
     verdicts = strays.versions(kept)
     if not (options.raters or (options.value_column and "rater" in patterns.roles_in(layout.header))):
