@@ -28,8 +28,8 @@ OUT_OF_VIEW = """[...document.querySelectorAll("video, .plane > svg, .label, .ta
     [
         {"kind": "likert", "levels": [f"Level number {level}" for level in range(9)]},
         {"kind": "affectrank", "dimensions": ["a", {"name": "b", "low": "very unpleasant or distressing"}]},
-        {"kind": "feeltrace"},
-        {"kind": "comparisons", "dimensions": "joy", "excerpt_s": 0.5},
+        pytest.param({"kind": "feeltrace"}, marks=pytest.mark.long),
+        pytest.param({"kind": "comparisons", "dimensions": "joy", "excerpt_s": 0.5}, marks=pytest.mark.long),
     ],
     ids=lambda tool: tool["kind"],
 )
@@ -62,6 +62,7 @@ def test_a_device_that_cannot_do_the_study_is_told_on_the_first_page(page, tmp_p
 
 @on_devices("laptop")
 @pytest.mark.parametrize(("name", "write"), [("camera.mov", write_camera_mov), ("long.wav", write_rf64)])
+@pytest.mark.long
 def test_a_cameras_mov_and_rf64_play_with_their_sound(page, begin, tmp_path, name, write):
     write(tmp_path / name)
     begin(1, clip=name, affectrank={})

@@ -58,6 +58,7 @@ def test_the_dot_follows_the_mouse_with_no_button_held_and_stays_in_the_circle(p
     np.testing.assert_allclose(values(sitting), [[0, 0], [0, 0.5], [0.707, -0.707]], atol=0.02)
 
 
+@pytest.mark.long
 def test_a_hand_that_overshoots_the_pad_takes_the_dot_to_its_edge(page, begin):
     sitting = begin(feeltrace={"dimensions": "tension"})
     hands.tap(page, on_pad(page, 0))
@@ -86,6 +87,7 @@ def test_the_way_to_pause_and_back_is_no_rating(page, begin):
     assert np.abs(values(sitting)[1:-1] - [0.4, 0.3]).max() < 0.17
 
 
+@pytest.mark.long
 def test_a_mouse_that_stays_on_the_pad_gets_the_dot(page, begin):
     sitting = begin(feeltrace={})
     click(page, "Play")
@@ -108,6 +110,7 @@ def test_listening_again_shows_the_rating_and_stops_where_it_ends(page, begin):
 
 
 @on_devices("laptop", long=("phone", "firefox"))
+@pytest.mark.long
 def test_taking_the_dot_rates_anew_and_undo_brings_the_old_rating_back(page, begin):
     sitting = begin(earlier=[("play", 0, 0.5, 0), ("at", 50)], feeltrace={})
     hands.seek(page, 10)
@@ -129,6 +132,7 @@ def test_a_rater_whose_dot_never_moved_is_asked_before_the_hand_in(page, begin):
 
 
 @on_devices("laptop")
+@pytest.mark.long
 def test_an_unbounded_trace_goes_on_from_where_it_was_after_a_reload(page, begin):
     sitting = begin(feeltrace=UNBOUNDED)
     hands.play(page)
@@ -186,6 +190,7 @@ def test_the_dot_is_where_the_stick_is_once_the_stick_has_been_pushed(page, begi
     np.testing.assert_allclose(values(sitting), [[0, 0], [0.6, 0.3], [-0.707, -0.707], [0, 0]], atol=1e-3)
 
 
+@pytest.mark.long
 def test_the_stick_sets_the_speed_of_an_unbounded_dot(page, begin):
     page.add_init_script(GAMEPAD)
     sitting = begin(feeltrace=UNBOUNDED)

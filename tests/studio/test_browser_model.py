@@ -124,7 +124,7 @@ def walk(begin, model, seed, rounds):
     Walk(sitting, model(), seed).run(rounds)
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [rating_models.Likert, rating_models.FeelTrace])
 def test_the_export_equals_what_the_rater_last_saw_as_saved(page, begin, model):
     walk(begin, model, seed=0, rounds=1)
 

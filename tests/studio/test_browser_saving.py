@@ -139,6 +139,7 @@ def test_a_bad_event_left_by_the_released_pages_costs_no_other_and_the_last_page
     assert sitting.marks() == [[1, 2, 0], [4, 5, 0]]
 
 
+@pytest.mark.long
 def test_the_last_page_waits_for_the_server(page, begin):
     sitting = begin(earlier=[("at", 60)], likert={})
     sitting.faults[HOME] = "outage"
@@ -164,6 +165,7 @@ def test_a_key_in_a_forgotten_tab_does_not_alter_a_clip_that_was_handed_in_elsew
 
 
 @on_devices("laptop")
+@pytest.mark.long
 def test_marks_from_an_outage_that_were_made_again_elsewhere_are_not_doubled(page, begin):
     sitting = begin(affectrank={})
     sitting.faults[HOME] = "outage"
@@ -182,6 +184,7 @@ def test_marks_from_an_outage_that_were_made_again_elsewhere_are_not_doubled(pag
     ("status", "words"),
     [(404, "no longer knows your link"), (410, "link has been replaced"), (422, "did not accept")],
 )
+@pytest.mark.long
 def test_a_rater_whose_work_cannot_be_taken_is_told_and_the_browser_keeps_it(page, begin, status, words):
     begin(earlier=[("at", 5)], likert={})
     page.route("**/api/events", lambda route: route.fulfill(status=status))

@@ -47,6 +47,7 @@ def test_a_rater_can_go_back_but_not_skip_ahead(page, begin):
 
 
 @on_devices("laptop")
+@pytest.mark.long
 def test_space_after_a_click_on_undo_only_plays(page, begin):
     sitting = begin(earlier=[("mark", 1, 1), ("mark", 2, 1), ("at", 3)], affectrank={})
     click(page, "Undo")
@@ -77,6 +78,7 @@ def test_affectrank_takes_one_dimension_with_any_labels(page, begin):
     assert sorted(mark[1:] for mark in sitting.marks()) == [[-1, 0], [1, 0]]
 
 
+@pytest.mark.long
 def test_affectrank_shows_the_letters_of_the_raters_own_keyboard(page, begin):
     french = [["KeyW", "z"], ["KeyZ", "w"], ["KeyA", "q"], ["KeyQ", "a"]]
     page.add_init_script(f"navigator.keyboard.getLayoutMap = async () => new Map({french})")
@@ -102,6 +104,7 @@ def test_undo_after_going_back_takes_the_mark_that_was_made_last(page, begin):
     assert sitting.marks() == [[2, 1, 0], [9, -1, 0]]
 
 
+@pytest.mark.long
 def test_listening_again_stops_where_the_marking_has_yet_to_go_on(page, begin):
     begin(earlier=[("at", 0.5)], affectrank={})
     click(page, "Listen again")
@@ -159,6 +162,7 @@ def test_a_point_dragged_past_the_left_edge_replaces_no_other(page, begin):
 
 
 @on_devices("laptop", long=("phone", "firefox"))
+@pytest.mark.long
 def test_a_long_timeline_zooms_in_on_a_point_and_tells_its_time(page, begin):
     sitting = begin(600, earlier=[("mark", 100, 2), ("mark", 300, 4), ("at", 600)], likert={})
     click(page, "Level 4 from")
