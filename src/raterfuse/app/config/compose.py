@@ -115,10 +115,10 @@ def tree_of(config: DictConfig, chosen: Mapping[str, Any]) -> Tree:
 @contextmanager
 def explained(*also: type[Exception]) -> Iterator[None]:
     """Hydra's errors, and those of the types `also`, as one line."""
-    kinds = (HydraException, OmegaConfBaseException, YAMLError, ConfigLoadError, *also)
+    kinds: tuple[type[Exception], ...] = (HydraException, OmegaConfBaseException, YAMLError, ConfigLoadError)
     try:
         yield
-    except kinds as error:
+    except kinds + also as error:
         if isinstance(error, MissingConfigException) and error.options:
             group, _, name = str(error.missing_cfg_file).rpartition("/")
             raise unknown(f"{group} choice", name, error.options) from None
