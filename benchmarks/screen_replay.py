@@ -31,13 +31,21 @@ def replay(experiment: Path) -> str:
     tables = sorted(experiment.glob("[!.]*/tables/lstm/seeds.csv"))
     scores = np.array([pd.read_csv(table)["validation_ccc"] for table in tables])
     baseline = next(number for number, table in enumerate(tables) if table.parts[-4].startswith("mean-"))
-    means, rng = scores.mean(axis=1), np.random.default_rng(0)
-    winners, fits = np.array([race(rng.permutation(scores, axis=1), baseline) for _ in range(REPLAYS)]).T
+    order = np.argsort(-scores.mean(axis=1))
+    share, fits = success(scores, baseline)
+    harder = [success(scores[order[gone:]], 0)[0] for gone in range(1, 11)]
     return (
         f"{experiment.name}, {len(scores)} cells x {scores.shape[1]} seeds: the full grid's choice wins "
-        f"{np.mean(winners == means.argmax()):.1%} of {REPLAYS} replays, with at most {fits.max()} of "
-        f"{scores.size} fits. The worst winner is {means.max() - means[winners].min():.4f} behind it."
+        f"{share:.1%} of {REPLAYS} replays, with at most {fits} of {scores.size} fits. Without the best 1 to "
+        f"10 cells, the best that is left wins {min(harder):.0%} to {max(harder):.0%}."
     )
+
+
+def success(scores: np.ndarray, baseline: int) -> tuple[float, int]:
+    """The share of replays that the best cell wins, and the most fits that one took."""
+    rng = np.random.default_rng(0)
+    winners, fits = np.array([race(rng.permutation(scores, axis=1), baseline) for _ in range(REPLAYS)]).T
+    return float(np.mean(winners == scores.mean(axis=1).argmax())), int(fits.max())
 
 
 if __name__ == "__main__":
