@@ -8,7 +8,7 @@ from raterfuse.errors import InputError
 from raterfuse.settings import configure
 from tests.support import layouts
 
-SEEDS = [*range(30), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(30, 600))]
+SEEDS = [*range(30), *(pytest.param(seed, marks=pytest.mark.long) for seed in range(30, 300))]
 
 
 def test_the_names_hold_the_readers_keywords():

@@ -95,7 +95,7 @@ class Companions:
             account.name("Set aside, tables that name none of the clips", path.name)
             return {}, {}
         facts, names = clip_tables.read_facts(table, column), table.texts(column)
-        listed = matched(dict(zip(names, names, strict=True)), corpus, f"a row in {path.name}", account)
+        listed = matched(dict(zip(names, names, strict=True)), corpus, f"rows in {path.name}", account)
         report = clip_tables.self_report_column(table, self_report)
         scores = dict(zip(names, table.numbers(report).tolist(), strict=True)) if report else {}
         facts.pop(report or "", None)

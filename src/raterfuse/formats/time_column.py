@@ -65,7 +65,7 @@ def find(table: Table, options: Options) -> str | None:
     named = [name for name in table.names if time_headers.time_rank(name) and name not in ignored]
     if len(named) > 1:
         ordered = [name for name in named if not _wanders(table, name)]
-        named = ordered or [max(named, key=lambda name: _ticks(table, name))]  # the rows are shuffled
+        named = ordered or [name for name in named if _is_shuffled_clock(table, name)] or named
         named = [name for name in named if table.is_numeric(name) and not _is_unix(table, name)] or named
     elif named and _wanders(table, named[0]) and _is_smooth(table, named[0]):  # a rater who is called T
         named = [] if options.source_hz or any(_rises_evenly(table, name) for name in table.names) else named
@@ -272,15 +272,18 @@ def _wanders(table: Table, name: str) -> bool:
     """Whether a column goes down as well as up, as ratings do."""
     if not table.is_numeric(name):
         return True
-    steps = np.nan_to_num(np.diff(table.first_numbers(name, 5000)))
-    rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    values = table.first_numbers(name, 5000)
+    rises, falls = np.count_nonzero(values[1:] > values[:-1]), np.count_nonzero(values[1:] < values[:-1])
     return bool(4 * min(rises, falls) > max(rises, falls) and rises + falls > 2)
 
 
-def _ticks(table: Table, name: str) -> int:
-    """How many of a column's distinct values follow one another at the usual step."""
-    steps = np.diff(np.unique(table.first_numbers(name, None))) if not table.columns[name].null_count else []
-    return int(np.isclose(steps, np.median(steps), rtol=0.05).sum()) if len(steps) else 0
+def _is_shuffled_clock(table: Table, name: str) -> bool:
+    """Whether a column's values lie on an even grid, and nearly all occur equally often."""
+    ticks, counts = np.unique(table.first_numbers(name, None), return_counts=True)
+    if len(ticks) < 3 or np.isnan(ticks[-1]):
+        return False
+    even = np.isclose(steps := np.diff(ticks), np.median(steps), rtol=0.05)
+    return bool(even.mean() > 0.9 and np.mean(np.diff(counts) == 0) > 0.8)
 
 
 def _is_smooth(table: Table, name: str) -> bool:

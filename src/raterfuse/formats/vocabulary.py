@@ -104,11 +104,13 @@ def noun(name: str) -> str:
     return stem if stem in RATER | PERSON | RATED | CLIP else joined
 
 
+@lru_cache(maxsize=4096)
 def is_key(name: str) -> bool:
     """Whether a column is called as one is that holds names."""
     return any(noun(name) in nouns for nouns in (RATER, PERSON, RATED, CLIP, DIMENSION))
 
 
+@lru_cache(maxsize=4096)
 def role_of(name: str) -> str:
     """The role that a header such as "Rater ID" states for a column of names, if any."""
     stated = {"rater": RATER, "clip": CLIP - OCCASION - {"file", "filename"}, "dimension": DIMENSION}

@@ -75,7 +75,9 @@ def is_grouped(cell: str) -> bool:
 def marks(cells: Iterable[str]) -> set[Mark]:
     """The decimal marks that these cells prove. 0,5 proves a comma, and 1,250 proves nothing."""
     proven: set[Mark] = set()
-    for cell in cells:
+    cells = list(cells)
+    joined = "".join(cells)
+    for cell in cells if "." in joined or "," in joined else ():
         last = max(cell.rfind("."), cell.rfind(","))
         mark: Mark = "point" if cell[last:].startswith(".") else "comma"
         if last < 0 or mark in proven:

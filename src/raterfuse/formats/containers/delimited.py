@@ -136,8 +136,8 @@ def _separator(lines: Sequence[str]) -> str:
     bare = [_QUOTED.sub("q", line) for line in bare] if '"' in "".join(bare) else bare
 
     def evenness(separator: str) -> int:
-        counts = Counter(line.count(separator) for line in bare if separator in line)
-        return max(counts.values(), default=0)
+        counts = [line.count(separator) for line in bare]
+        return max(map(counts.count, {*counts} - {0}), default=0)
 
     whole = "".join(bare)
     most, _, best = max(
@@ -192,9 +192,7 @@ def _kinds(
     as_text: Callable[[str], bool],
 ) -> list[Any]:
     """The type to try for each column: a number where the first rows leave no doubt about one."""
-    columns = [
-        {cell for cell in column if cell not in cells.BLANKS} for column in zip_longest(*probes, fillvalue="")
-    ]
+    columns = [{*column} - cells.BLANKS for column in zip_longest(*probes, fillvalue="")]
     proven = [cells.marks(column) for column in columns]
     pointed = decimal != "comma" and set().union(*proven) == {"point"}
     kinds = [pa.string()] * width

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from itertools import filterfalse, pairwise, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -175,12 +175,10 @@ def _covers(row: Row, width: int) -> bool:
 
 
 def _numeric_columns(rows: Sequence[Row]) -> set[int]:
-    votes: dict[int, int] = {}
-    for row in rows:
-        for column, cell in enumerate(row):
-            if not cells.is_missing(cell):
-                votes[column] = votes.get(column, 0) + (1 if cells.is_numeric(cell) else -1)
-    return {column for column, lead in votes.items() if lead >= 0}
+    columns = (list(filterfalse(cells.is_missing, column)) for column in zip_longest(*rows, fillvalue=""))
+    return {
+        n for n, filled in enumerate(columns) if 2 * sum(map(cells.is_numeric, filled)) >= len(filled) > 0
+    }
 
 
 def _is_data(row: Row, numeric: set[int], width: int) -> bool:

@@ -140,7 +140,7 @@ class Table:
     def first_numbers(self, name: str, count: int | None) -> Array:
         """The first numbers of a column, for a look at it. They are all NaN if a cell is bad."""
         if not is_text(column := self.columns[name]):
-            return _floats(column[:count])
+            return _floats(column if len(column) < 10_000 else column[:count])[:count]
         try:
             return self.numbers(name)[:count]
         except InputError:
@@ -275,7 +275,8 @@ def _filled(sample: list[str | None]) -> list[str]:
 
 def _floats(column: Any) -> Array:
     column = column.cast(pa.float64()) if pa.types.is_string(column.type) else column
-    return np.concatenate([part.to_numpy(zero_copy_only=False) for part in _parts(column)], dtype=np.float64)
+    parts = [part.to_numpy(zero_copy_only=False) for part in _parts(column)]
+    return np.concatenate(parts, dtype=np.float64) if len(parts) > 1 else parts[0].astype(np.float64)
 
 
 def _parts(column: Any) -> list[Any]:
