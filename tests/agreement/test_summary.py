@@ -7,7 +7,7 @@ from raterfuse.agreement.differential import Differential
 from raterfuse.agreement.draws import estimate
 from raterfuse.agreement.draws.chance import rotated
 from raterfuse.agreement.icc import Intraclass, spearman_brown
-from raterfuse.agreement.krippendorff import LEVELS, Interval
+from raterfuse.agreement.krippendorff import LEVELS, IntervalLevel
 from raterfuse.agreement.reliability import between_panels, raters_needed
 from raterfuse.agreement.statistic import join
 from raterfuse.agreement.summary import MAX_RATERS, STATISTICS
@@ -36,7 +36,9 @@ def test_a_rotation_equals_the_statistic_of_traces_rolled_after_their_opening(ki
     np.testing.assert_allclose(found[:, 0], kind(rolled).values())
 
 
-@pytest.mark.parametrize("kind", [Concordance, Intraclass, Interval, lambda values: Differential(values, 0)])
+@pytest.mark.parametrize(
+    "kind", [Concordance, Intraclass, IntervalLevel, lambda values: Differential(values, 0)]
+)
 def test_sums_over_parts_add_up_to_the_whole(kind):
     values = np.random.default_rng(0).integers(1, 6, (5, 40)).astype(float)
     values[0, :25] = np.nan

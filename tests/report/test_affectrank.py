@@ -5,7 +5,7 @@ import pytest
 
 from raterfuse.dataset import Dataset
 from raterfuse.evaluation.affectrank import AffectRank
-from raterfuse.report.page.document import Plot, Table, walk, write_page
+from raterfuse.report.page.document import PageTable, Plot, walk, write_page
 from raterfuse.report.sections import affectrank, paragraph
 from raterfuse.simulation.raters import SimulatedRater, simulate
 
@@ -24,7 +24,7 @@ def analysed(make_run):
 
 
 def parts(runs):
-    return [block for block in walk(affectrank.blocks(runs)) if isinstance(block, Table | Plot)]
+    return [block for block in walk(affectrank.blocks(runs)) if isinstance(block, PageTable | Plot)]
 
 
 def test_a_study_with_marks_gets_both_tables_and_the_three_figures(analysed, tmp_path):

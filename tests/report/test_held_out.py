@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from raterfuse.report.outline import outline
-from raterfuse.report.page.document import Notice, Plot, Table, walk, write_page
+from raterfuse.report.page.document import Notice, PageTable, Plot, walk, write_page
 
 
 def scores(gain, clips, raters=("a", "b", "c"), time_r=0.1):
@@ -35,7 +35,7 @@ def of_kind(blocks, kind):
 
 
 def table_in(blocks, name):
-    return next(table for table in of_kind(blocks, Table) if table.name == name).data.set_index("method")
+    return next(table for table in of_kind(blocks, PageTable) if table.name == name).data.set_index("method")
 
 
 def test_methods_and_controls_are_ranked_with_t_intervals_over_clips(make_run, tmp_path):

@@ -11,7 +11,7 @@ from raterfuse.report import write_report
 from raterfuse.report.comparing import quoted
 from raterfuse.report.comparing.groups import OPTIMISTIC
 from raterfuse.report.outline import outline
-from raterfuse.report.page.document import Notice, Plot, Section, Table, walk, write_page
+from raterfuse.report.page.document import Notice, PageTable, Plot, Section, walk, write_page
 from raterfuse.simulation.raters import SimulatedRater, simulate
 
 GREEN = {"_target_": "raterfuse.datasets.green.load", "task": "B", "rate_hz": 1.0}
@@ -19,7 +19,9 @@ CHOSEN = {"initialization": "selective", "w_d": 6, "w_a": 2}
 
 
 def named(runs, name):
-    return [block for block in walk(outline(runs)) if isinstance(block, Table | Plot) and block.name == name]
+    return [
+        block for block in walk(outline(runs)) if isinstance(block, PageTable | Plot) and block.name == name
+    ]
 
 
 def text(runs):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from raterfuse import plotting
 from raterfuse.plotting import fonts
-from raterfuse.report.page.document import Link, Plot, Section, Table, write_page
+from raterfuse.report.page.document import Link, PageTable, Plot, Section, write_page
 from tests.support.pages import NARROW, WIDE, compiled, needs_tex, opened
 
 NAMES = ["Женя", "田中さん", "Zoë", "Ōno", "Ελένη"]
@@ -16,7 +16,7 @@ needs_japanese = pytest.mark.skipif(not fonts.family_of("田"), reason="no insta
 
 
 def table(name, cell=0.123456):
-    return Table(name, "50% of R&D_1", pd.DataFrame({"name": [r"=\input{x}"], "value": [cell]}))
+    return PageTable(name, "50% of R&D_1", pd.DataFrame({"name": [r"=\input{x}"], "value": [cell]}))
 
 
 def test_a_table_is_exported_in_full_and_as_text(tmp_path):
@@ -93,7 +93,7 @@ def test_names_in_other_scripts_are_set_in_a_font_that_has_them(tmp_path):
 )
 def test_a_table_compiles_with_the_engine_that_its_first_line_names(tmp_path, names, engine):
     wide = pd.DataFrame({f"{names[0]} {column}": names for column in range(12)})
-    write_page(tmp_path / "page.html", "Title", [Table("a", names[1], wide, bold=[0], note=names[2])])
+    write_page(tmp_path / "page.html", "Title", [PageTable("a", names[1], wide, bold=[0], note=names[2])])
     assert (tmp_path / "tables/a.tex").read_text("utf-8").startswith(f"% Compile with {engine}.")
     text = compiled([tmp_path / "tables/a.tex"])
     assert all(name in text for name in (NAMES if engine == "lualatex" else ["5% & $x"]))

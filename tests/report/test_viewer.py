@@ -17,7 +17,7 @@ from raterfuse.colours import colour
 from raterfuse.dataset import Dataset
 from raterfuse.ratings import Gold, Ratings, Signal
 from raterfuse.report.page import clips
-from raterfuse.report.page.document import Section, Table, Viewer, clip_link, write_page
+from raterfuse.report.page.document import PageTable, Section, Viewer, clip_link, write_page
 from raterfuse.report.plots.run import write_run_plots
 from raterfuse.report.viewer import ClipView, encode
 from tests.support.pages import NARROW, WIDE, opened, ranges, shown, spot, write_tone
@@ -140,7 +140,7 @@ def test_links_reach_clips_in_further_parts_and_a_lost_part_or_recording_is_name
     monkeypatch.setattr(clips, "_PART_BYTES", 1)
     blank = ClipView("blank", Ratings([[np.nan]], rate_hz=1.0))
     views = [panel(2, "first", recording=tmp_path / "gone.wav"), blank, panel(3, "a&b #2"), panel(2, "last")]
-    links = Table("links", "Links", pd.DataFrame({"Clip": [clip_link("a&b #2", AWKWARD, 25, "go")]}))
+    links = PageTable("links", "Links", pd.DataFrame({"Clip": [clip_link("a&b #2", AWKWARD, 25, "go")]}))
     with opened(browser, page_of(tmp_path, links, Section("Clips", [Viewer(views)], folded=True))) as page:
         page.get_by_role("link", name="go").click()
         expect(page.locator(".viewer-readout")).to_have_text(f"{AWKWARD}: 2.60 at 25.0 s")

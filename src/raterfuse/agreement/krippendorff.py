@@ -36,7 +36,7 @@ def krippendorff_alpha(values: Panel, level: Level = "interval") -> float:
     return float(LEVELS[level](values_of(values)).values()[0])
 
 
-class Interval(Statistic):
+class IntervalLevel(Statistic):
     """The squared differences within a group of values follow from their sum and their sum of squares."""
 
     names = ("alpha_interval",)
@@ -55,7 +55,7 @@ class Interval(Statistic):
         )
 
 
-class Ordinal(Interval):
+class OrdinalLevel(IntervalLevel):
     """Krippendorff's ordinal distance between two values is the difference of their mid-ranks."""
 
     names = ("alpha_ordinal",)
@@ -64,7 +64,7 @@ class Ordinal(Interval):
         return centred_ranks(values)
 
 
-class Nominal(Statistic):
+class NominalLevel(Statistic):
     """`traces` holds each value's place among the distinct values, from 1."""
 
     names = ("alpha_nominal",)
@@ -135,7 +135,7 @@ class Nominal(Statistic):
         return 2 * total
 
 
-class Ratio(Nominal):
+class RatioLevel(NominalLevel):
     names = ("alpha_ratio",)
     lowest = 0.0
 
@@ -152,10 +152,10 @@ class Ratio(Nominal):
 
 
 LEVELS: dict[str, type[Statistic]] = {
-    "nominal": Nominal,
-    "ordinal": Ordinal,
-    "interval": Interval,
-    "ratio": Ratio,
+    "nominal": NominalLevel,
+    "ordinal": OrdinalLevel,
+    "interval": IntervalLevel,
+    "ratio": RatioLevel,
 }
 
 

@@ -13,7 +13,7 @@ from raterfuse.agreement.draws.chance import openings
 from raterfuse.agreement.pairwise import SELECTIVE_THRESHOLD
 from raterfuse.agreement.summary import Agreement
 from raterfuse.checking.aligned import AlignedPanel
-from raterfuse.checking.flags import FLAGS, Stretch, flat_raters, idle_raters, idle_shares, idle_stretches
+from raterfuse.checking.flags import FLAGS, IdleStretch, flat_raters, idle_raters, idle_shares, idle_stretches
 from raterfuse.checking.traces import centred, is_flat, mean_of_others
 from raterfuse.fusion.consensus import ConsensusFit
 from raterfuse.ratings import Array, Corpus, Ratings
@@ -58,7 +58,9 @@ def make_cards(
 
     inverted = {name for name, rater in fit.raters.items() if rater.inverted}
     stretches = list(idle_stretches(corpus, inverted, idle_s))
-    idle = pd.DataFrame(stretches, columns=list(Stretch._fields)).astype({"start_s": float, "end_s": float})
+    idle = pd.DataFrame(stretches, columns=list(IdleStretch._fields)).astype(
+        {"start_s": float, "end_s": float}
+    )
     lengths = (idle["end_s"] - idle["start_s"]).groupby([idle["rater"], idle["clip"]])
 
     measured = [_measure(panel, agreement, draws, rng) for panel, agreement in panels]

@@ -23,7 +23,7 @@ IDLE_SHARE = 1 / 3
 IDLE_TRAVEL = 1.5
 
 
-class Stretch(NamedTuple):
+class IdleStretch(NamedTuple):
     rater: str
     clip: str
     start_s: float
@@ -51,7 +51,7 @@ def flat_raters(corpus: Corpus) -> set[str]:
 
 
 def idle_raters(
-    corpus: Corpus, inverted: Container[str] = (), stretches: Iterable[Stretch] | None = None
+    corpus: Corpus, inverted: Container[str] = (), stretches: Iterable[IdleStretch] | None = None
 ) -> set[str]:
     """Who is idle for much of their time, but not flat. Give the `stretches` if they are at hand."""
     shares = idle_shares(corpus, idle_stretches(corpus, inverted) if stretches is None else stretches)
@@ -59,7 +59,7 @@ def idle_raters(
     return {name for name, share in shares.items() if share >= bar} - flat_raters(corpus)
 
 
-def idle_shares(corpus: Corpus, stretches: Iterable[Stretch]) -> dict[str, float]:
+def idle_shares(corpus: Corpus, stretches: Iterable[IdleStretch]) -> dict[str, float]:
     """The share of each rater's time that lies in `stretches`."""
     rated_s, idle_s = defaultdict[str, float](float), defaultdict[str, float](float)
     for clip in corpus.values():
@@ -70,7 +70,9 @@ def idle_shares(corpus: Corpus, stretches: Iterable[Stretch]) -> dict[str, float
     return {name: idle_s[name] / seconds for name, seconds in rated_s.items() if seconds}
 
 
-def idle_stretches(corpus: Corpus, inverted: Container[str], shortest_s: float = IDLE_S) -> Iterator[Stretch]:
+def idle_stretches(
+    corpus: Corpus, inverted: Container[str], shortest_s: float = IDLE_S
+) -> Iterator[IdleStretch]:
     """Each hold during which the other raters clearly moved."""
     for (name, clip), values in zip(corpus.items(), in_one_unit(corpus), strict=True):
         signs = np.array([[-1.0 if rater in inverted else 1.0] for rater in clip.raters])
@@ -84,4 +86,4 @@ def idle_stretches(corpus: Corpus, inverted: Container[str], shortest_s: float =
         for start, length in zip(starts[idle].tolist(), lengths[idle].tolist(), strict=True):
             row, first = divmod(start, clip.samples)
             start_s, end_s = (clip.start_s + sample / clip.rate_hz for sample in (first, first + length))
-            yield Stretch(clip.raters[row], name, start_s, end_s)
+            yield IdleStretch(clip.raters[row], name, start_s, end_s)

@@ -35,7 +35,7 @@ Traces = Mapping[str, Array]  # by clip
 
 
 @dataclass(frozen=True)
-class Round:
+class HeldOutRound:
     kept: Corpus
     gold: Traces
     targets: Mapping[str, Traces]  # what is to be predicted, by its name
@@ -56,7 +56,7 @@ class Referee(Evaluation):
         )
 
     @abstractmethod
-    def rounds(self, trial: Trial) -> Iterator[Round]: ...
+    def rounds(self, trial: Trial) -> Iterator[HeldOutRound]: ...
 
     def evaluate(self, trial: Trial) -> Outcome:
         return self._outcome(trial, [row for one in self.rounds(trial) for row in _scores(one)])
@@ -84,7 +84,7 @@ class HeldOut(Referee):
     def validate(self) -> None:
         require(self.folds >= 2, f"folds is {self.folds}; give 2 or more.")
 
-    def rounds(self, trial: Trial) -> Iterator[Round]:
+    def rounds(self, trial: Trial) -> Iterator[HeldOutRound]:
         corpus = _without_test_clips(trial.dataset)
         names = np.random.default_rng(trial.seed).permutation(panel(corpus)).tolist()
         groups = [set(names[first :: self.folds]) for first in range(min(self.folds, len(names)))]
@@ -94,7 +94,7 @@ class HeldOut(Referee):
                 for name, trace in zip(held.raters, held.values, strict=True):
                     targets[name][clip] = trace
             kept = _only(corpus, set(names) - group)
-            yield Round(kept, _fused(trial.method, kept), targets)
+            yield HeldOutRound(kept, _fused(trial.method, kept), targets)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,13 +112,13 @@ class SplitHalf(Referee):
     def validate(self) -> None:
         require(self.splits >= 1, f"splits is {self.splits}; give 1 or more.")
 
-    def rounds(self, trial: Trial) -> Iterator[Round]:
+    def rounds(self, trial: Trial) -> Iterator[HeldOutRound]:
         corpus = _without_test_clips(trial.dataset)
         for number, halves in enumerate(counted(self._halves(panel(corpus), trial.seed), "Halving", "split")):
             first, second = (_only(corpus, half) for half in halves)
             for side, kept, held in (("a", first, second), ("b", second, first)):
                 target = {clip: weighted_mean(ratings.values) for clip, ratings in held.items()}
-                yield Round(kept, _fused(trial.method, kept), {f"half {number + 1}{side}": target})
+                yield HeldOutRound(kept, _fused(trial.method, kept), {f"half {number + 1}{side}": target})
 
     def evaluate(self, trial: Trial) -> Outcome:
         rounds, rows = self.rounds(trial), []
@@ -175,7 +175,7 @@ def _fused(method: Method, corpus: Corpus) -> Traces:
     return {name: gold.values for name, gold in method.fit(corpus).fuse_all(corpus).items()} if corpus else {}
 
 
-def _scores(one: Round) -> list[tuple[object, ...]]:
+def _scores(one: HeldOutRound) -> list[tuple[object, ...]]:
     """A row for each target and clip: their names, and `SCORES`."""
     means = {name: weighted_mean(clip.values) for name, clip in one.kept.items()}
     smoothed = {name: box(trace, SMOOTHED_S * one.kept[name].rate_hz) for name, trace in means.items()}

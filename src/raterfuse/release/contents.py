@@ -4,6 +4,7 @@ from collections import ChainMap, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from raterfuse.checking.camps import Camps
 from raterfuse.dataset import Dataset
@@ -39,7 +40,9 @@ class FusedDimension:
 def partition(datasets: Sequence[Dataset], splitter: Splitter) -> dict[str, str]:
     """Each clip's partition, which is the same in every dimension: "train", "validation" or "test"."""
     by_clip = ("corpus", "participants", "split")
-    merged = {part: dict(ChainMap(*(getattr(each, part) for each in datasets))) for part in by_clip}
+    merged: dict[str, Any] = {
+        part: dict(ChainMap(*(getattr(each, part) for each in datasets))) for part in by_clip
+    }
     (split,) = splitter.split(replace(datasets[0], **merged))
     parts = {clip: part for part in ("train", "validation", "test") for clip in getattr(split, part)}
     return {clip: parts[clip] for each in datasets for clip in each.corpus}

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from raterfuse.errors import require
 from raterfuse.fusion.method import Fit
@@ -16,6 +17,7 @@ from raterfuse.fusion.progress import counted
 from raterfuse.messages import some
 from raterfuse.ratings import Array, Corpus, Gold, Ratings
 from raterfuse.segments import classes
+from raterfuse.segments.classes import Labels
 from raterfuse.segments.cutting import cut_at_changes, cut_evenly, describe
 from raterfuse.settings import Settings
 from raterfuse.threads import one_thread
@@ -140,8 +142,8 @@ class Segmenting(Settings):
         }
 
     def _labels_of_halves(
-        self, corpus: Corpus, fit: Fit, bounds: Mapping[str, Array], trains: Array, centres: Array
-    ) -> classes.Labels:
+        self, corpus: Corpus, fit: Fit, bounds: Mapping[str, Array], trains: NDArray[np.bool_], centres: Array
+    ) -> Labels:
         """(draws, segments): the classes that are learned anew from the gold standard of half of the raters.
 
         Half of a panel strays from the whole about as far as the whole strays from an unlimited panel.
@@ -163,7 +165,7 @@ def _half(clip: Ratings, draw: str) -> Ratings:
     return clip.select(order[: max(1, len(order) // 2)])
 
 
-def _mean_rand_index(labels: classes.Labels, again: classes.Labels) -> float:
+def _mean_rand_index(labels: Labels, again: Labels) -> float:
     from sklearn.metrics import adjusted_rand_score
 
     pairs = [(labels[both], row[both]) for row in again if (both := row != classes.NO_CLASS).sum() > 1]

@@ -9,7 +9,7 @@ from pathlib import Path
 from raterfuse.storage.cache import digest
 from raterfuse.studio.media import Media
 from raterfuse.studio.store.database import Role
-from raterfuse.studio.store.tools import Dimension
+from raterfuse.studio.store.tools import ToolDimension
 from raterfuse.studio.study_file.plan import StudyPlan, ToolPlan
 
 
@@ -80,7 +80,7 @@ class Study:
         tool = self.plan.tools[step.tool]
         if step.role != "calibration":
             return tool
-        dimension = Dimension(name="bar height" if step.media.has_video else "pitch")
+        dimension = ToolDimension(name="bar height" if step.media.has_video else "pitch")
         levels = ("Lowest", *[""] * (len(tool.levels) - 2), "Highest") if tool.levels else ()
         return tool.model_copy(update={"dimensions": (dimension,), "levels": levels, "instructions": ""})
 

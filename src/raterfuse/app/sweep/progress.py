@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from raterfuse.app.sweep.cell import Cell
 from raterfuse.app.sweep.summary import score_names
-from raterfuse.app.tracking.logged_runs import Entry, RunLog
+from raterfuse.app.tracking.logged_runs import FinishedJob, RunLog
 from raterfuse.errors import InputError
 
 Launch = Callable[[Sequence[Cell], Callable[[], None]], None]
@@ -77,8 +77,8 @@ class Follower:
             self.failures.append(f"{'; '.join(map(name, group))} failed: {reason}{details}")
         return [cell for cell in cells if cell in finished]
 
-    def _entry(self, cell: Cell, scores: list[str]) -> Entry:
-        return Entry(
+    def _entry(self, cell: Cell, scores: list[str]) -> FinishedJob:
+        return FinishedJob(
             folder=cell.folder,
             key=cell.key,
             config=cell.config,

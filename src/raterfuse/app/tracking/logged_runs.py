@@ -38,7 +38,7 @@ _TAGGED_VERSIONS = ("python", "raterfuse", "numpy", "scipy", "torch", "pytorch-l
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class FinishedJob:
     """A finished job, and how its sweep wants it shown."""
 
     folder: Path
@@ -64,7 +64,7 @@ class RunLog:
         with tracking.explained():  # so that a store that is down stops the sweep early
             self.client.search_experiments(max_results=1)
 
-    def record(self, entry: Entry) -> None:
+    def record(self, entry: FinishedJob) -> None:
         """Make the entry's run the latest finished one of its settings, with the name and tags asked for."""
         settings, facts = digest(json.dumps(entry.config, sort_keys=True)), read_facts(entry.folder)
         with FileLock(entry.folder.parent / ".locks" / "mlflow"), self.tracking.explained():
@@ -138,7 +138,7 @@ class RunLog:
             yield from page
             token = page.token or ""
 
-    def _title(self, entry: Entry, experiment: str, facts: Mapping[str, Any]) -> str:
+    def _title(self, entry: FinishedJob, experiment: str, facts: Mapping[str, Any]) -> str:
         """The score comes first, since the dashboard drops its columns on a reload and cuts names short."""
         if entry.tracking.run_name and entry.alone:
             return entry.tracking.run_name
@@ -167,7 +167,7 @@ class RunLog:
         if new := [RunTag(key, value) for key, value in tags.items() if run.data.tags.get(key) != value]:
             self.client.log_batch(run.info.run_id, tags=new)
 
-    def _fill(self, run: Run, entry: Entry, facts: Mapping[str, Any]) -> None:
+    def _fill(self, run: Run, entry: FinishedJob, facts: Mapping[str, Any]) -> None:
         """Doing this twice logs nothing twice, as each metric keeps its time."""
         from mlflow.entities import Metric, Param, RunTag
 
@@ -191,7 +191,7 @@ class RunLog:
         self.client.set_terminated(number, end_time=ended)
 
 
-def _tags(entry: Entry, facts: Mapping[str, Any]) -> dict[str, object]:
+def _tags(entry: FinishedJob, facts: Mapping[str, Any]) -> dict[str, object]:
     origin, versions = facts["origin"], facts["versions"]
     tags = {key: facts[key] for key in ("dataset", "simulated", "data_hash")} | {
         "baseline": entry.baseline,

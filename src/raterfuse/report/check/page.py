@@ -22,8 +22,8 @@ from raterfuse.report.page.document import (
     Bullets,
     Link,
     Notice,
+    PageTable,
     Section,
-    Table,
     Viewer,
     clip_link,
     number,
@@ -91,14 +91,16 @@ def _raters(checkup: Checkup) -> Iterator[Block]:
         f"is later, and includes the {checkup.fit.shared_lag_s:.2g} s that all raters are taken to share. A "
         "positive change in the last column means that the rater's clips are more reliable without them."
     )
-    table = Table("raters", "Every rater", raters, shown=raters_shown(checkup), note=note, file="raters.csv")
+    table = PageTable(
+        "raters", "Every rater", raters, shown=raters_shown(checkup), note=note, file="raters.csv"
+    )
     many = len(raters) > _MOST_ROWS
     yield Section(f"All {len(raters)} raters as a table", [table], folded=True) if many else table
     if len(checkup.cards.idle):
         yield Section("Idle stretches", [_idle_table(checkup)], folded=True)
 
 
-def _idle_table(checkup: Checkup) -> Table:
+def _idle_table(checkup: Checkup) -> PageTable:
     idle, viewable = checkup.cards.idle, set(checkup.clips["clip"][:_MOST_ROWS])
     longest = idle.assign(length_s=idle["end_s"] - idle["start_s"]).nlargest(_MOST_ROWS, "length_s")
     clips = [
@@ -106,7 +108,9 @@ def _idle_table(checkup: Checkup) -> Table:
         for row in longest.itertuples()
     ]
     shown = longest.assign(clip=clips).set_axis(["Rater", "Clip", "From (s)", "To (s)", "Length (s)"], axis=1)
-    return Table("idle", _first_of(len(idle), "idle stretches", "longest"), shown, digits=1, file="idle.csv")
+    return PageTable(
+        "idle", _first_of(len(idle), "idle stretches", "longest"), shown, digits=1, file="idle.csv"
+    )
 
 
 def _clips(checkup: Checkup, dataset: Dataset) -> Iterator[Block]:
@@ -129,7 +133,7 @@ def _clips(checkup: Checkup, dataset: Dataset) -> Iterator[Block]:
         f"the same kind would lift it to {checkup.settings.target:g}."
     )
     caption = _first_of(len(checkup.clips), "clips", "most doubtful")
-    yield Table("clips", caption, worst, shown=shown, note=note, file="clips.csv")
+    yield PageTable("clips", caption, worst, shown=shown, note=note, file="clips.csv")
     yield Viewer(_views(checkup, dataset, worst))
 
 
@@ -161,7 +165,7 @@ def _next(checkup: Checkup) -> Iterator[Block]:
         f"{FAVOURS_MAJORITY}"
     )
     shown = pairs[:_MOST_ROWS].set_axis(["Clip", "Rater"], axis=1)
-    yield Table("next", _first_of(len(pairs), "next ratings", "most useful"), shown, file="next.csv")
+    yield PageTable("next", _first_of(len(pairs), "next ratings", "most useful"), shown, file="next.csv")
     if len(spare := raters["rater"][raters["adds_nothing"]]):
         yield f"These raters add next to nothing, and are not asked again: {', '.join(spare)}."
 
@@ -202,7 +206,9 @@ def _agreement(checkup: Checkup) -> Iterator[Block]:
         "or more."
     )
     shown = statistics_shown(checkup)
-    yield Table("agreement", "Agreement", agreement.to_frame(), shown=shown, note=note, file="agreement.csv")
+    yield PageTable(
+        "agreement", "Agreement", agreement.to_frame(), shown=shown, note=note, file="agreement.csv"
+    )
 
 
 def _first_of(count: int, things: str, best: str) -> str:

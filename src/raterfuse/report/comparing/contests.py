@@ -13,7 +13,7 @@ from raterfuse.evaluation.referee import SMOOTHED_S
 from raterfuse.messages import plural
 from raterfuse.ratings import Array
 from raterfuse.report.comparing import quoted
-from raterfuse.report.comparing.groups import Comparison
+from raterfuse.report.comparing.groups import RunGroup
 from raterfuse.report.runs import LoggedRun
 
 PLAIN_MEAN = "control: the plain mean"
@@ -81,7 +81,7 @@ def of_predictions(runs: Mapping[str, LoggedRun], evaluation: str) -> Contest:
     return Contest(labels=list(runs), sums=sums, score=ccc_of_sums, unit=unit, mean=_plain_mean(runs))
 
 
-def of_held_out(comparison: Comparison, evaluation: str) -> Contest | None:
+def of_held_out(comparison: RunGroup, evaluation: str) -> Contest | None:
     """r with raters who were left out, for the methods and the controls. None if nothing was scored."""
     tables = {label: run.need(evaluation, "scores") for label, run in comparison.runs.items()}
     rows = next(iter(tables.values()))

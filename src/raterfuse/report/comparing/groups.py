@@ -18,7 +18,7 @@ _USING_FEATURES = ("lstm", "ridge", "crowd")
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class RunGroup:
     """Runs that share their data and everything about one evaluation, and differ in the fusion alone."""
 
     runs: Mapping[str, LoggedRun]  # by the method's label
@@ -56,7 +56,7 @@ def data_key(run: LoggedRun) -> str:
     return run.facts.get("data_hash") or key_of(run.settings("data"))
 
 
-def comparisons(runs: Sequence[LoggedRun], evaluation: str) -> list[Comparison]:
+def comparisons(runs: Sequence[LoggedRun], evaluation: str) -> list[RunGroup]:
     """One data set's runs with this evaluation. Of equal runs the last counts.
 
     Those of the current release come first, then the largest, then the newest.
@@ -71,15 +71,11 @@ def comparisons(runs: Sequence[LoggedRun], evaluation: str) -> list[Comparison]:
         )
         named = dict(zip(labels(latest), latest, strict=True))
         conditions = _conditions(group[0], evaluation, featured)
-        found.append(
-            Comparison(named, conditions, runs.index(group[0]), group[0].release == runs[-1].release)
-        )
+        found.append(RunGroup(named, conditions, runs.index(group[0]), group[0].release == runs[-1].release))
     return sorted(found, key=lambda each: (not each.is_current, -len(each.runs), -each.since))
 
 
-def sections(
-    title: str, found: Sequence[Comparison], fill: Callable[[Comparison], list[Block]]
-) -> list[Block]:
+def sections(title: str, found: Sequence[RunGroup], fill: Callable[[RunGroup], list[Block]]) -> list[Block]:
     """A section for each comparison. Where there are several, the titles say how they differ."""
     oldest = min(found, key=lambda comparison: comparison.since, default=None)
     return [
@@ -96,7 +92,7 @@ def sections(
     ]
 
 
-def named_apart(found: Sequence[Comparison]) -> list[dict[str, Any]]:
+def named_apart(found: Sequence[RunGroup]) -> list[dict[str, Any]]:
     """What sets each comparison apart. Features that differ in nothing but their content are numbered."""
     versions: dict[str, list[str]] = {}
     numbered = {}

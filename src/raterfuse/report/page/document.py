@@ -58,7 +58,7 @@ class Bullets:
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     """`data` goes into the CSV file in full. The page and the LaTeX file show `shown`, or else `data`."""
 
     name: str  # the stem of its files
@@ -107,7 +107,7 @@ class Section:
     folded: bool = False  # closed until the reader opens it
 
 
-Block: TypeAlias = "str | Notice | Link | Bullets | Table | Plot | Viewer | Section"
+Block: TypeAlias = "str | Notice | Link | Bullets | PageTable | Plot | Viewer | Section"
 
 
 def number(value: Any, digits: int = 3, sign: str = "") -> str:
@@ -256,7 +256,7 @@ class _Builder:
         marks = "; ".join(dict.fromkeys(badge for section in within for badge in section.badges))
         caption = block.caption + (f". Data: {subject}" if subject else "") + (f" [{marks}]" if marks else "")
         view = {"id": self._numbered(stem), "caption": caption}
-        if isinstance(block, Table):
+        if isinstance(block, PageTable):
             return view | self._table(block, stem, caption, marks)
         return view | self._plot(block, stem, marks)
 
@@ -270,7 +270,7 @@ class _Builder:
         embedded = clips.embed(viewer.clips, self.path, self.home, viewer.most_hz)
         return {"kind": "viewer", "json": embedded, "home": self.home}
 
-    def _table(self, table: Table, stem: str, caption: str, marks: str) -> dict[str, Any]:
+    def _table(self, table: PageTable, stem: str, caption: str, marks: str) -> dict[str, Any]:
         shown = table.data if table.shown is None else table.shown
         header = [str(name) for name in shown.columns]
         cells = [

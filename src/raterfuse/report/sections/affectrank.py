@@ -11,8 +11,8 @@ from raterfuse.report.page.document import (
     Block,
     Bullets,
     Notice,
+    PageTable,
     Section,
-    Table,
     interval,
     number,
     p_value,
@@ -51,7 +51,7 @@ def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
         )
         for index, (group, name) in enumerate(zip(groups, names, strict=True))
     ]
-    overview = Table("ranks-sweep", "Krippendorff's alpha under each setting", wide, shown=shown)
+    overview = PageTable("ranks-sweep", "Krippendorff's alpha under each setting", wide, shown=shown)
     return [Section("Ratings against ranks", [overview, *parts])]
 
 
@@ -116,7 +116,7 @@ def _verdict(alpha: pd.DataFrame) -> Iterator[Block]:
         yield Notice(f"Krippendorff's alpha, averaged over the windows, is {ranking}.", "finding")
 
 
-def _table_one(counts: pd.DataFrame) -> Table:
+def _table_one(counts: pd.DataFrame) -> PageTable:
     columns: dict[str, pd.Series] = {}
     for kind, own in counts.groupby("kind", sort=False):
         by_clip = own[(own["count"] > 0) | (kind == "marks")].groupby("clip", sort=False)["count"]
@@ -130,17 +130,17 @@ def _table_one(counts: pd.DataFrame) -> Table:
             }
     shown = pd.DataFrame(columns, dtype=float).rename_axis("Clip").reset_index()
     note = "A figure for a rater is the median. The CSV file has the count of every rater."
-    return Table(
+    return PageTable(
         "ranks-table-1", "AffectRank Table I. Number of annotations", counts, shown=shown, digits=0, note=note
     )
 
 
-def _table_two(alpha: pd.DataFrame) -> Table:
+def _table_two(alpha: pd.DataFrame) -> PageTable:
     sizes = alpha[["treatment", "window_s", "windows", "points"]]
     cells = sizes.assign(text=sizes["windows"].astype(str) + " (" + sizes["points"].astype(str) + ")")
     note = "Windows in which two or more raters have a data point, and in brackets their data points."
     shown = _by_window(cells, ["treatment"], "text")
-    return Table(
+    return PageTable(
         "ranks-table-2",
         "AffectRank Table II. Sample sizes for Krippendorff's alpha",
         sizes,
@@ -149,7 +149,7 @@ def _table_two(alpha: pd.DataFrame) -> Table:
     )
 
 
-def _alpha_table(alpha: pd.DataFrame) -> Table:
+def _alpha_table(alpha: pd.DataFrame) -> PageTable:
     shown = pd.DataFrame(
         {
             "Treatment": LABELS[row.treatment],
@@ -167,10 +167,10 @@ def _alpha_table(alpha: pd.DataFrame) -> Table:
         "so for ratings it also rewards agreeing on a clip's level. "
         "Within clips is the mean and standard deviation of each clip's own alpha."
     )
-    return Table("ranks-alpha", "Krippendorff's alpha over all raters", alpha, shown=shown, note=note)
+    return PageTable("ranks-alpha", "Krippendorff's alpha over all raters", alpha, shown=shown, note=note)
 
 
-def _tests(tests: pd.DataFrame) -> Table:
+def _tests(tests: pd.DataFrame) -> PageTable:
     shown = pd.DataFrame(
         {
             "Test": tests["test"],
@@ -187,15 +187,15 @@ def _tests(tests: pd.DataFrame) -> Table:
         f"Windows are not independent, nor are pairs of raters (used with fewer than {FEWEST_CLIPS} clips), "
         "so p is too small there. With five clips, Wilcoxon's p cannot fall below 0.0625."
     )
-    return Table("ranks-tests", "Rank tests", tests, shown=shown, note=note)
+    return PageTable("ranks-tests", "Rank tests", tests, shown=shown, note=note)
 
 
-def _pairs_table(pairs: pd.DataFrame) -> Table:
+def _pairs_table(pairs: pd.DataFrame) -> PageTable:
     first = pairs[["rater", "other"]].drop_duplicates()[:45].merge(pairs)
     cells = first.assign(text=[spread(*row) for row in zip(first["alpha"], first["clip_sd"], strict=True)])
     note = "With the standard deviation over clips. At most 45 pairs are shown; the CSV file has them all."
     shown = _by_window(cells, ["rater", "other", "treatment"], "text")
-    return Table("ranks-pairs", "Krippendorff's alpha for each pair", pairs, shown=shown, note=note)
+    return PageTable("ranks-pairs", "Krippendorff's alpha for each pair", pairs, shown=shown, note=note)
 
 
 def _by_window(cells: pd.DataFrame, index: list[str], column: str) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from raterfuse.report.comparing import contests, quoted
 from raterfuse.report.comparing.contests import CONTROLS, Contest
-from raterfuse.report.comparing.groups import Comparison, comparisons
+from raterfuse.report.comparing.groups import RunGroup, comparisons
 from raterfuse.report.page.document import Block, Notice
 from raterfuse.report.runs import LoggedRun
 from raterfuse.report.sections.gaps import spoken
@@ -33,7 +33,7 @@ def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
     return [Notice(_NO_ANSWER, "missing")]
 
 
-def _sentence(comparison: Comparison, evaluation: str) -> str:
+def _sentence(comparison: RunGroup, evaluation: str) -> str:
     """What one comparison says, or "" if it has fewer than two methods to choose from."""
     runs, excels = comparison.runs, _EXCELS[evaluation]
     if evaluation in ("lstm", "ridge"):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from raterfuse.messages import plural
-from raterfuse.report.page.document import Block, Bullets, Plot, Section, Table, walk
+from raterfuse.report.page.document import Block, Bullets, PageTable, Plot, Section, walk
 from raterfuse.report.runs import LoggedRun
 
 PAPER = {  # the name of the block: what it shows, and what it needs
@@ -29,7 +29,7 @@ _MOST_NOTES = 30
 
 def index(data_sets: Sequence[Section], extent: str) -> Section:
     names = {
-        section.title: {_part(block.name) for block in walk([section]) if isinstance(block, Table | Plot)}
+        section.title: {_part(block.name) for block in walk([section]) if isinstance(block, PageTable | Plot)}
         for section in data_sets
     }
     rows = [
@@ -40,7 +40,7 @@ def index(data_sets: Sequence[Section], extent: str) -> Section:
         )
         for name, (shows, needs) in PAPER.items()
     ]
-    table = Table("index", "Where each is", pd.DataFrame(rows, columns=["Part", "Shows", "Under"]))
+    table = PageTable("index", "Where each is", pd.DataFrame(rows, columns=["Part", "Shows", "Under"]))
     source = (
         "Tables and figures are numbered as in Nirjhar and Chaspari, Modeling Gold Standard Moment-to-Moment "
         "Ratings of Perception of Stress from Audio Recordings. Figures marked as quoted are theirs."
@@ -60,7 +60,7 @@ def every_run(runs: Sequence[LoggedRun]) -> list[Block]:
     table = shown.join(pd.DataFrame([dict(run.metrics) for run in runs]))
     blocks: list[Block] = [*runs[-1].facts.get("account", ())]
     blocks.append(
-        Table("runs", "The runs, oldest first", table, shown=shown, note="The CSV file has every metric.")
+        PageTable("runs", "The runs, oldest first", table, shown=shown, note="The CSV file has every metric.")
     )
     notes = Counter(note for run in runs for note in dict.fromkeys(run.facts.get("notes", ())))
     if notes:

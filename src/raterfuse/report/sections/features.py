@@ -7,7 +7,7 @@ import pandas as pd
 
 from raterfuse.report.comparing import contests
 from raterfuse.report.comparing.groups import (
-    Comparison,
+    RunGroup,
     grouped,
     key_of,
     named_apart,
@@ -15,12 +15,12 @@ from raterfuse.report.comparing.groups import (
     spelt,
     without,
 )
-from raterfuse.report.page.document import ABSENT, Block, Table, spread
+from raterfuse.report.page.document import ABSENT, Block, PageTable, spread
 from raterfuse.report.runs import LoggedRun
 from raterfuse.report.sections.gaps import verdict
 
 
-def blocks(title: str, found: Sequence[Comparison], evaluation: str) -> list[Block]:
+def blocks(title: str, found: Sequence[RunGroup], evaluation: str) -> list[Block]:
     """A section for each set of conditions under which some method was learnt from two kinds of features."""
     tables = {}
     oldest_first = sorted(found, key=lambda comparison: (comparison.is_control, comparison.since))
@@ -31,7 +31,7 @@ def blocks(title: str, found: Sequence[Comparison], evaluation: str) -> list[Blo
     return sections(title, list(tables), lambda comparison: [tables[comparison]])
 
 
-def _by_method(group: Sequence[Comparison]) -> dict[str, dict[str, LoggedRun]]:
+def _by_method(group: Sequence[RunGroup]) -> dict[str, dict[str, LoggedRun]]:
     """Each method's runs, by the name of their features."""
     runs: dict[str, dict[str, LoggedRun]] = {}
     for comparison, own in zip(group, named_apart(group), strict=True):
@@ -42,7 +42,7 @@ def _by_method(group: Sequence[Comparison]) -> dict[str, dict[str, LoggedRun]]:
     return {method: own for method, own in runs.items() if sum(not r.is_control for r in own.values()) > 1}
 
 
-def _table(by_method: dict[str, dict[str, LoggedRun]], evaluation: str) -> Table:
+def _table(by_method: dict[str, dict[str, LoggedRun]], evaluation: str) -> PageTable:
     parts, over = [], ""
     for method, runs in by_method.items():
         contest = contests.of_predictions(runs, evaluation)
@@ -66,4 +66,6 @@ def _table(by_method: dict[str, dict[str, LoggedRun]], evaluation: str) -> Table
         for _, row in table.iterrows()
     )
     note = "Choose by the validation clips." + (f" The 95% intervals are over {over}." if over else "")
-    return Table(f"{evaluation}-features", "CCC with each kind of features", table, shown=shown, note=note)
+    return PageTable(
+        f"{evaluation}-features", "CCC with each kind of features", table, shown=shown, note=note
+    )

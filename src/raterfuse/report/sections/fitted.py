@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from raterfuse import plotting
 from raterfuse.report.comparing import quoted
-from raterfuse.report.page.document import Block, Notice, Plot, Section, Table
+from raterfuse.report.page.document import Block, Notice, PageTable, Plot, Section
 from raterfuse.report.runs import LoggedRun
 
 SHIFT_SOURCES = {
@@ -44,7 +44,7 @@ def _shifts(runs: Sequence[LoggedRun]) -> list[Block]:
         "Raters react late, so these methods move the gold standard earlier than the typical rater. "
         "fusion.anchor=SECONDS sets the shift, and 0 turns it off."
     )
-    return [Section("The shift in time", [Table("shifts", "Each shift", table, digits=2, note=note)])]
+    return [Section("The shift in time", [PageTable("shifts", "Each shift", table, digits=2, note=note)])]
 
 
 def _filters(runs: Sequence[LoggedRun]) -> list[Block]:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from raterfuse.colours import BAD, GOOD, INK, MUTED
 from raterfuse.plotting import shortened
 from raterfuse.report.comparing.contests import PLAIN_MEAN, Contest
-from raterfuse.report.page.document import Block, Plot, Section, Table, signed
+from raterfuse.report.page.document import Block, PageTable, Plot, Section, signed
 from raterfuse.report.page.style import WIDTH
 
 _DRAWN_EM, _DRAWN = 8, 30
@@ -72,9 +72,9 @@ def plot(name: str, gaps: pd.DataFrame, measure: str, reference: str, over: str)
     return Plot(name, caption, draw, size=(WIDTH, 0.9 + 0.22 * len(drawn)))
 
 
-def _table(name: str, gaps: pd.DataFrame, measure: str, reference: str, over: str) -> Table:
+def _table(name: str, gaps: pd.DataFrame, measure: str, reference: str, over: str) -> PageTable:
     shown = gaps.assign(**{column: gaps[column].map(signed) for column in gaps if column != "method"})
-    return Table(name, _caption(measure, reference, over), gaps, shown=shown.rename(columns=_HEADINGS))
+    return PageTable(name, _caption(measure, reference, over), gaps, shown=shown.rename(columns=_HEADINGS))
 
 
 def _caption(measure: str, reference: str, over: str) -> str:

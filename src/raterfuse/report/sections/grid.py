@@ -6,15 +6,15 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from raterfuse.report.comparing import quoted
-from raterfuse.report.comparing.groups import Comparison, spelt
-from raterfuse.report.page.document import Block, Plot, Table, spread
+from raterfuse.report.comparing.groups import RunGroup, spelt
+from raterfuse.report.page.document import Block, PageTable, Plot, spread
 from raterfuse.report.page.style import WIDTH
 from raterfuse.report.plots.heatmap import MOST_LABELS, draw_heatmap
 
 _ROW = ["other_settings", "distribution", "w_d", "w_a"]
 
 
-def table(comparison: Comparison, evaluation: str, name: str, caption: str, quoting: bool) -> list[Block]:
+def table(comparison: RunGroup, evaluation: str, name: str, caption: str, quoting: bool) -> list[Block]:
     grid = _grid(comparison, ccc_mean=f"{evaluation}/ccc_mean", ccc_sd=f"{evaluation}/ccc_sd")
     if grid.empty:
         return []
@@ -40,10 +40,10 @@ def table(comparison: Comparison, evaluation: str, name: str, caption: str, quot
     if not grid["other_settings"].any():
         del shown["Other settings"]
     note = quoted.with_caveat("w_d and w_a are in seconds. The row in bold holds the highest value.", quoting)
-    return [Table(name, caption, grid, shown=shown, bold=bold, note=note)]
+    return [PageTable(name, caption, grid, shown=shown, bold=bold, note=note)]
 
 
-def heatmap(comparison: Comparison, name: str, metric: str, what: str) -> list[Block]:
+def heatmap(comparison: RunGroup, name: str, metric: str, what: str) -> list[Block]:
     """Draws the largest set of runs that differ only in the paper's four settings."""
     grid = _grid(comparison, value=metric).dropna(subset="value")
     if grid.empty:
@@ -72,7 +72,7 @@ def heatmap(comparison: Comparison, name: str, metric: str, what: str) -> list[B
     return [Plot(name, caption, draw, size=(WIDTH if columns > 1 else WIDTH / 2, height))]
 
 
-def _grid(comparison: Comparison, **metrics: str) -> pd.DataFrame:
+def _grid(comparison: RunGroup, **metrics: str) -> pd.DataFrame:
     rows = [
         [label, spelt(run.changed(*quoted.GRID))]
         + [run.config["fusion"][name] for name in quoted.GRID]

@@ -6,8 +6,8 @@ from functools import partial
 import pandas as pd
 
 from raterfuse.report.comparing import contests
-from raterfuse.report.comparing.groups import Comparison, comparisons, sections
-from raterfuse.report.page.document import Block, Notice, Table, signed
+from raterfuse.report.comparing.groups import RunGroup, comparisons, sections
+from raterfuse.report.page.document import Block, Notice, PageTable, signed
 from raterfuse.report.runs import LoggedRun
 from raterfuse.report.sections import gaps
 
@@ -28,7 +28,7 @@ def blocks(runs: Sequence[LoggedRun]) -> list[Block]:
     ]
 
 
-def _ranking(evaluation: str, comparison: Comparison) -> list[Block]:
+def _ranking(evaluation: str, comparison: RunGroup) -> list[Block]:
     if not (contest := contests.of_held_out(comparison, evaluation)):
         return [Notice(_NO_SCORE, "missing")]
     mean, over = str(contest.mean), contest.over
@@ -54,7 +54,7 @@ def _ranking(evaluation: str, comparison: Comparison) -> list[Block]:
     found: list[Block] = [
         Notice(finding, "finding"),
         _HOW,
-        Table(evaluation, _TITLES[evaluation], table, shown=shown, note=note),
+        PageTable(evaluation, _TITLES[evaluation], table, shown=shown, note=note),
     ]
     if over and len(methods := gains[gains["method"].isin(comparison.runs)]):
         found.append(gaps.plot(f"{evaluation}-gains", methods, "r", mean, over))

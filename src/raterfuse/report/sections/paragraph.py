@@ -9,7 +9,7 @@ from raterfuse.evaluation.referee import SHIFTS_S
 from raterfuse.messages import plural
 from raterfuse.report.comparing import quoted
 from raterfuse.report.comparing.contests import unit_of
-from raterfuse.report.comparing.groups import Comparison, comparisons, spelt
+from raterfuse.report.comparing.groups import RunGroup, comparisons, spelt
 from raterfuse.report.page.document import Block, Section
 from raterfuse.report.runs import LoggedRun
 from raterfuse.report.sections.fitted import SHIFT_SOURCES
@@ -92,7 +92,7 @@ def _fusion(runs: Sequence[LoggedRun]) -> Iterator[str]:
             yield f"Further settings of it were {_listed(sorted(further))}."
 
 
-def _corpus(comparison: Comparison) -> Iterator[str]:
+def _corpus(comparison: RunGroup) -> Iterator[str]:
     threshold = comparison.conditions["corpus.threshold"]
     yield (
         "Agreement was Spearman's rho for each pair of raters, averaged within a clip through Fisher's z, "
@@ -100,7 +100,7 @@ def _corpus(comparison: Comparison) -> Iterator[str]:
     )
 
 
-def _inputs(comparison: Comparison) -> Iterator[str]:
+def _inputs(comparison: RunGroup) -> Iterator[str]:
     run = comparison.first
     settings = run.settings("features")
     if run.choice("features") == "auto" and run.facts.get("own_features"):
@@ -129,11 +129,11 @@ def _inputs(comparison: Comparison) -> Iterator[str]:
     yield "The fusion behind a score was not fitted on its test clips."
 
 
-def _stopping(comparison: Comparison) -> str:
+def _stopping(comparison: RunGroup) -> str:
     return "the test clips, which is optimistic" if comparison.badges else "the validation clips"
 
 
-def _lstm(comparison: Comparison) -> Iterator[str]:
+def _lstm(comparison: RunGroup) -> Iterator[str]:
     yield from _inputs(comparison)
     own = comparison.first.settings("evaluation", "lstm")
     target = comparison.first.config["evaluation"]["lstm"]["model"].get("_target_", "raterfuse.")
@@ -156,17 +156,17 @@ def _lstm(comparison: Comparison) -> Iterator[str]:
     yield "The score is the CCC of the joined test clips."
 
 
-def _ridge(comparison: Comparison) -> Iterator[str]:
+def _ridge(comparison: RunGroup) -> Iterator[str]:
     yield from _inputs(comparison)
     yield f"A ridge model on past features learned each gold standard, tuned on {_stopping(comparison)}."
 
 
-def _crowd(comparison: Comparison) -> Iterator[str]:
+def _crowd(comparison: RunGroup) -> Iterator[str]:
     yield from _inputs(comparison)
     yield f"An LSTM with a crowd layer learned every rater's own trace, stopping on {_stopping(comparison)}."
 
 
-def _association(comparison: Comparison) -> Iterator[str]:
+def _association(comparison: RunGroup) -> Iterator[str]:
     if comparison.best("association/self_report_r"):
         yield "Each clip's mean gold standard was correlated with its self-report."
     if comparison.best("association/scl_r"):
@@ -176,11 +176,11 @@ def _association(comparison: Comparison) -> Iterator[str]:
         )
 
 
-def _truth(_: Comparison) -> Iterator[str]:
+def _truth(_: RunGroup) -> Iterator[str]:
     yield "Gold standards were scored against the known truth by mean squared error and Pearson's r."
 
 
-def _held_out(comparison: Comparison) -> Iterator[str]:
+def _held_out(comparison: RunGroup) -> Iterator[str]:
     yield (
         f"Raters were left out in turn, in at most {comparison.conditions['held_out.folds']} groups. Each "
         "method was fitted on the others, and scored by Pearson's r with a left-out rater's own trace, "
@@ -188,7 +188,7 @@ def _held_out(comparison: Comparison) -> Iterator[str]:
     )
 
 
-def _split_half(comparison: Comparison) -> Iterator[str]:
+def _split_half(comparison: RunGroup) -> Iterator[str]:
     ways = plural(comparison.conditions["split_half.splits"], "way")
     yield (
         f"The raters were halved at random, in at most {ways}. Each method fused one half, and was scored "
@@ -196,7 +196,7 @@ def _split_half(comparison: Comparison) -> Iterator[str]:
     )
 
 
-def _affectrank(comparison: Comparison) -> Iterator[str]:
+def _affectrank(comparison: RunGroup) -> Iterator[str]:
     own = comparison.first.settings("evaluation", "affectrank")
     yield (
         "Following Yannakakis and Martínez, Krippendorff's alpha was computed on the mean ratings of windows "

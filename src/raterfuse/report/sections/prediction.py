@@ -10,8 +10,8 @@ import pandas as pd
 
 from raterfuse.evaluation import significance
 from raterfuse.report.comparing import contests, quoted
-from raterfuse.report.comparing.groups import Comparison, comparisons, sections, without
-from raterfuse.report.page.document import Block, Notice, Section, Table, p_value, signed, spread
+from raterfuse.report.comparing.groups import RunGroup, comparisons, sections, without
+from raterfuse.report.page.document import Block, Notice, PageTable, Section, p_value, signed, spread
 from raterfuse.report.runs import LoggedRun
 from raterfuse.report.sections import features, gaps, grid
 
@@ -35,7 +35,7 @@ def _predicted(runs: Sequence[LoggedRun], evaluation: str, title: str) -> list[B
     found = comparisons(runs, evaluation)
     real = [comparison for comparison in found if not comparison.is_control]
 
-    def controls_of(comparison: Comparison) -> list[Comparison]:
+    def controls_of(comparison: RunGroup) -> list[RunGroup]:
         rest = without(comparison.conditions, "features")
         return [c for c in found if c.is_control and without(c.conditions, "features") == rest]
 
@@ -47,7 +47,7 @@ def _predicted(runs: Sequence[LoggedRun], evaluation: str, title: str) -> list[B
     ]
 
 
-def _fill(comparison: Comparison, controls: Sequence[Comparison], evaluation: str) -> list[Block]:
+def _fill(comparison: RunGroup, controls: Sequence[RunGroup], evaluation: str) -> list[Block]:
     first, paper = comparison.first, evaluation == "lstm"
     quoting = paper and quoted.on_verbio(first) and not comparison.is_control
     others = {label: r for label, r in comparison.runs.items() if not (r.ours("em") or r.is_smoothed_mean)}
@@ -74,7 +74,7 @@ def _fill(comparison: Comparison, controls: Sequence[Comparison], evaluation: st
     return found if comparison.is_control else found + _controls(comparison, controls, evaluation)
 
 
-def _intervals(comparison: Comparison, evaluation: str) -> tuple[list[Block], list[Block]]:
+def _intervals(comparison: RunGroup, evaluation: str) -> tuple[list[Block], list[Block]]:
     """The finding, and the figure and table behind it. Their evidence is the test speakers, not the seeds."""
     if len(comparison.runs) < 2:
         return [], []
@@ -91,7 +91,9 @@ def _intervals(comparison: Comparison, evaluation: str) -> tuple[list[Block], li
     return [Notice(text, "finding")], gaps.blocks(contest, f"{evaluation}-intervals", "CCC")
 
 
-def _scores(runs: Mapping[str, LoggedRun], evaluation: str, name: str, caption: str, quoting: bool) -> Table:
+def _scores(
+    runs: Mapping[str, LoggedRun], evaluation: str, name: str, caption: str, quoting: bool
+) -> PageTable:
     metrics = ("ccc_mean", "ccc_sd", "clip_ccc_mean", "validation_ccc")
     rows: list[list[Any]] = [
         [label, *(run.score(f"{evaluation}/{metric}") for metric in metrics)] for label, run in runs.items()
@@ -107,7 +109,7 @@ def _scores(runs: Mapping[str, LoggedRun], evaluation: str, name: str, caption: 
     seeds = next(iter(runs.values())).settings("evaluation", evaluation).get("seeds", 1)
     note = f"Mean and standard deviation over {seeds} seeds. " if seeds > 1 else ""
     note += quoted.with_caveat("Each method is scored against its own gold standard.", quoting)
-    return Table(name, caption, table, shown=shown, digits=4, note=note)
+    return PageTable(name, caption, table, shown=shown, digits=4, note=note)
 
 
 def _seeds(run: LoggedRun) -> np.ndarray:
@@ -137,11 +139,11 @@ def _anova(runs: Mapping[str, LoggedRun], quoting: bool) -> list[Block]:
     )
     caption = "Tukey's HSD over seeds, with 95% intervals"
     shown = table.assign(**table[["Difference", "Lower", "Upper"]].map(signed), p=table["p"].map(p_value))
-    pairs = Table("tukey", caption, table, shown=shown)
+    pairs = PageTable("tukey", caption, table, shown=shown)
     return [text, Section("Each pair of them", [pairs], folded=True)]
 
 
-def _best_against_baseline(comparison: Comparison, quoting: bool) -> list[Block]:
+def _best_against_baseline(comparison: RunGroup, quoting: bool) -> list[Block]:
     best = comparison.best("lstm/ccc_mean", lambda run: run.ours("em"))
     baseline = comparison.best("lstm/ccc_mean", lambda run: quoted.key(run) in quoted.BASELINES)
     if not (best and baseline):
@@ -166,7 +168,7 @@ def _p(p: float) -> str:
     return f"p = {p_value(p)}".replace("= <", "<")
 
 
-def _controls(comparison: Comparison, controls: Sequence[Comparison], evaluation: str) -> list[Block]:
+def _controls(comparison: RunGroup, controls: Sequence[RunGroup], evaluation: str) -> list[Block]:
     smoothed = {label: run for label, run in comparison.runs.items() if run.is_smoothed_mean}
     rows = {
         f"{label}, features={c.first.choice('features')}": r for c in controls for label, r in c.runs.items()
@@ -181,7 +183,7 @@ def _controls(comparison: Comparison, controls: Sequence[Comparison], evaluation
     return [_scores(plain | smoothed | rows, evaluation, f"{evaluation}-controls", caption, quoting=False)]
 
 
-def _crowd(fused: Sequence[Comparison], comparison: Comparison) -> list[Block]:
+def _crowd(fused: Sequence[RunGroup], comparison: RunGroup) -> list[Block]:
     run = comparison.first  # any will do, as the crowd layer uses no gold standard
     scores, quoting = run.need("crowd", "raters"), quoted.on_verbio(run) and not run.is_control
     table = scores.groupby("rater", as_index=False).agg(
@@ -197,7 +199,7 @@ def _crowd(fused: Sequence[Comparison], comparison: Comparison) -> list[Block]:
     note = f"One network predicts every rater's own trace. Seeds: {scores['seed'].nunique()}."
     note = quoted.with_caveat(note, quoting)
     found: list[Block] = [Notice(_OPTIMISTIC)] if comparison.badges else []
-    found.append(Table("table-8", "Table 8. CCC for each rater", table, shown=shown, digits=4, note=note))
+    found.append(PageTable("table-8", "Table 8. CCC for each rater", table, shown=shown, digits=4, note=note))
 
     same = {key.replace("crowd.", "lstm.", 1): value for key, value in comparison.conditions.items()}
     for other in (other for other in fused if other.conditions == same):

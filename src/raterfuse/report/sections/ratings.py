@@ -19,9 +19,9 @@ from raterfuse.report.page.document import (
     ABSENT,
     Block,
     Notice,
+    PageTable,
     Plot,
     Section,
-    Table,
     number,
     p_value,
     spread,
@@ -74,7 +74,7 @@ def _fill(run: LoggedRun) -> list[Block]:
     ]
 
 
-def _overview(run: LoggedRun, has_speakers: bool) -> Table:
+def _overview(run: LoggedRun, has_speakers: bool) -> PageTable:
     clips, people, raters, seconds, rho, high = (
         run.score(f"corpus/{name}")
         for name in ("clips", "participants", "raters", "duration_s", "rho", "high_clips")
@@ -97,7 +97,7 @@ def _overview(run: LoggedRun, has_speakers: bool) -> Table:
     else:
         table = table[~table["Factor"].isin(["Speakers", "Clips for each speaker"])]
     note += " The paper also gives sex and age, which are not read." if quoted.on_verbio(run) else ""
-    return Table("table-2", "Table 2. The corpus", table, note=note)
+    return PageTable("table-2", "Table 2. The corpus", table, note=note)
 
 
 def _clock(seconds: float) -> str:
@@ -249,7 +249,7 @@ def _contrasts(run: LoggedRun, has_speakers: bool) -> list[Block]:
         del shown["p over speakers, Bonferroni"], table["participant_p_bonferroni"]
         table = table.drop(columns="participant_p", errors="ignore")
     caption = f"Table 4. High agreement ({plural(int(high), 'clip')}) against low ({low})"
-    found: list[Block] = [Table("table-4", caption, table, shown=shown, note=note)]
+    found: list[Block] = [PageTable("table-4", caption, table, shown=shown, note=note)]
     if len(table) == len(RATING_MEASURES):
         found.append(Notice("The acoustic rows of Table 4 need audio, or eGeMAPS features.", "missing"))
     return found

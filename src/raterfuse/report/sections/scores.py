@@ -7,8 +7,8 @@ from math import nan
 import pandas as pd
 
 from raterfuse.report.comparing import contests, quoted
-from raterfuse.report.comparing.groups import Comparison, comparisons, sections
-from raterfuse.report.page.document import Block, Notice, Section, Table
+from raterfuse.report.comparing.groups import RunGroup, comparisons, sections
+from raterfuse.report.page.document import Block, Notice, PageTable, Section
 from raterfuse.report.runs import LoggedRun
 from raterfuse.report.sections import gaps, grid
 
@@ -35,16 +35,16 @@ def own(runs: Sequence[LoggedRun]) -> list[Block]:
     ]
 
 
-def _plain(evaluation: str, comparison: Comparison) -> list[Block]:
+def _plain(evaluation: str, comparison: RunGroup) -> list[Block]:
     rows = [
         {"Method": label}
         | {key: value for key, value in run.metrics.items() if key.startswith(f"{evaluation}/")}
         for label, run in comparison.runs.items()
     ]
-    return [Table(evaluation, f"The metrics of evaluation={evaluation}", pd.DataFrame(rows), digits=4)]
+    return [PageTable(evaluation, f"The metrics of evaluation={evaluation}", pd.DataFrame(rows), digits=4)]
 
 
-def _association(comparison: Comparison) -> list[Block]:
+def _association(comparison: RunGroup) -> list[Block]:
     first = comparison.first
     missing: list[Block] = [
         Notice(f"Table 7 lacks a column: {heading}. It needs {needs}.", "missing")
@@ -66,7 +66,7 @@ def _association(comparison: Comparison) -> list[Block]:
     return [*_tables(comparison, "7", "Other signs of stress", columns, theirs, note), *missing]
 
 
-def _truth(comparison: Comparison) -> list[Block]:
+def _truth(comparison: RunGroup) -> list[Block]:
     theirs, note = quoted.on_green(comparison.first), "Each figure is the mean over the clips."
     if theirs:
         note = "Ratings and truth are both means over 1 s, of the 10 Hz files."
@@ -89,7 +89,7 @@ def _truth(comparison: Comparison) -> list[Block]:
 
 
 def _tables(
-    comparison: Comparison,
+    comparison: RunGroup,
     number: str,
     title: str,
     columns: Mapping[str, str],
@@ -119,13 +119,15 @@ def _tables(
     em_labels = [label for label, run in runs.items() if run.ours("em")]
     name, caption = f"table-{number}", f"Table {number}. {title}"
     if len(em_labels) <= _MOST_EM_ROWS:
-        return [Table(name, caption, table, digits=4, note=note)]
+        return [PageTable(name, caption, table, digits=4, note=note)]
     best = comparison.best(ranking, lambda run: run.ours("em"))
     hidden = [c for c in em_labels if c != best and quoted.key(runs[c]) not in (quoted.CHOSEN, *theirs)]
     picked = (
         f" Of {len(em_labels)} settings of em, those of the paper are shown, and the best, which flatters it."
     )
     return [
-        Table(name, caption, table.drop(hidden), digits=4, note=note + picked),
-        Section("Every setting", [Table(f"{name}-all", f"{title}, in full", table, digits=4)], folded=True),
+        PageTable(name, caption, table.drop(hidden), digits=4, note=note + picked),
+        Section(
+            "Every setting", [PageTable(f"{name}-all", f"{title}, in full", table, digits=4)], folded=True
+        ),
     ]

@@ -26,7 +26,7 @@ _NOTHING_TO_DO = "The study has no clips for you at the moment."
 FULL = "This study is full. Places can become free again, so you may want to try later."
 
 
-class Part(NamedTuple):
+class ToolProgress(NamedTuple):
     """How far a rater is with one tool. Steps include the tutorial and the calibration."""
 
     tool: str
@@ -45,7 +45,7 @@ class Ending(NamedTuple):
 
 @dataclass(frozen=True)
 class Standing:
-    parts: list[Part]
+    parts: list[ToolProgress]
     at_most: bool  # whether the rater may be given fewer clips than `parts` says
     begun: bool
     notice: str | None
@@ -80,7 +80,7 @@ class Dispatcher:
             open_ended = self._study.is_adaptive(tool) and not all(clips)
             more = max(0, self._study.clips_per_rater(tool) - len(clips)) if open_ended else 0
             steps_done = sum(is_done for _, is_done in done)
-            parts.append(Part(tool, len(done) + more, steps_done, len(clips) + more, sum(clips)))
+            parts.append(ToolProgress(tool, len(done) + more, steps_done, len(clips) + more, sum(clips)))
             at_most |= more > 0
         entry = roster.entry_of(self._db, rater)
         return Standing(

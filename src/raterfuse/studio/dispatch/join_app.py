@@ -14,7 +14,7 @@ from raterfuse.studio.pages import page_app
 from raterfuse.studio.protocol import Study
 from raterfuse.studio.store.links import Links
 from raterfuse.studio.store.tools import Record
-from raterfuse.studio.study_file.plan import Crowd
+from raterfuse.studio.study_file.plan import CrowdPlan
 
 _USUAL_PARAMETERS = ("PROLIFIC_PID", "workerId", "participantId")
 
@@ -26,7 +26,7 @@ class _Applicant(Record):
 
 
 def join_app(
-    study: Study, crowd: Crowd, db: sqlite3.Connection, links: Links, dispatcher: Dispatcher
+    study: Study, crowd: CrowdPlan, db: sqlite3.Connection, links: Links, dispatcher: Dispatcher
 ) -> FastAPI:
     app = page_app("join")
 

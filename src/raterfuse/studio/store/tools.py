@@ -43,7 +43,7 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Dimension(Record):
+class ToolDimension(Record):
     name: Name
     low: Name = "low"
     high: Name = "high"
@@ -61,7 +61,7 @@ class Tool(Record):
     """An event's `first` value belongs to the first dimension, drawn upwards; `second` runs to the right."""
 
     kind: Kind
-    dimensions: Annotated[tuple[Dimension, ...], OneOrMore, Field(min_length=1, max_length=2)]
+    dimensions: Annotated[tuple[ToolDimension, ...], OneOrMore, Field(min_length=1, max_length=2)]
     bounded: bool = True  # feeltrace
     levels: tuple[Name, ...] = ()  # likert: the labels of the keys 1, 2, ...
     excerpt_s: float = Field(default=2.0, ge=0.5, le=60)  # comparisons

@@ -63,7 +63,7 @@ class ToolPlan(Tool):
         return Tool.model_validate(self.model_dump(include=set(Tool.model_fields)))
 
 
-class Crowd(Record):
+class CrowdPlan(Record):
     """One open link, through which anyone who consents can join."""
 
     places: int = Field(ge=1, le=_MOST_RATERS)
@@ -111,7 +111,7 @@ class StudyPlan(Record):
     instructions: str = ""
     farewell: str = ""  # shown when all is done
     raters: tuple[Name, ...] = Field(default=(), max_length=_MOST_RATERS)
-    crowd: Crowd | None = None
+    crowd: CrowdPlan | None = None
     design: Design | None = None
     abandoned_after_s: float = Field(default=3600, gt=0)
     tools: dict[Name, ToolPlan] = Field(min_length=1, max_length=50)

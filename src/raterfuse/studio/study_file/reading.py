@@ -9,15 +9,15 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from raterfuse.errors import InputError, require, unknown
-from raterfuse.studio.store.tools import Dimension, Kind, Record
-from raterfuse.studio.study_file.plan import Crowd, Design, Source, StudyPlan, ToolPlan
+from raterfuse.studio.store.tools import Kind, Record, ToolDimension
+from raterfuse.studio.study_file.plan import CrowdPlan, Design, Source, StudyPlan, ToolPlan
 
 _LARGEST_FILE = 2**20
 _MODELS: dict[str, type[Record]] = {
     "tools": ToolPlan,
     "clips": Source,
-    "dimensions": Dimension,
-    "crowd": Crowd,
+    "dimensions": ToolDimension,
+    "crowd": CrowdPlan,
     "design": Design,
 }
 # The settings whose values are the user's own words, and so may hold a #.
