@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 from nbclient import NotebookClient
 
+import raterfuse as rf
 from raterfuse.app.cli import main
 from raterfuse.formats.writers import write_signals
 from raterfuse.ratings import Signal
@@ -141,7 +142,10 @@ def test_the_notebook_goes_from_a_frame_to_a_figure():
 
 def test_the_site_builds_and_every_link_in_it_leads_somewhere(tmp_path):
     subprocess.run([sys.executable, "-m", "mkdocs", "build", "--site-dir", tmp_path], cwd=ROOT, check=True)
-    assert 'id="raterfuse.fuse"' in (tmp_path / "python" / "index.html").read_text("utf-8")
+    reference = (tmp_path / "python" / "index.html").read_text("utf-8")
+    assert [name for name in rf.__all__ if f'id="raterfuse.{name}"' not in reference] == [
+        "Corpus"
+    ]  # an alias
 
 
 @pytest.mark.parametrize("page", ["README.md", "CONTRIBUTING.md", "CHANGELOG.md"])

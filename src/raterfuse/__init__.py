@@ -3,6 +3,7 @@
 Names load on first use, so that ``import raterfuse`` costs nothing.
 """
 
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -74,6 +75,7 @@ _STATISTICS = (
 __all__ = list(_HOMES)
 
 
+@cache
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'raterfuse' has no attribute {name!r}")
@@ -83,7 +85,6 @@ def __getattr__(name: str) -> Any:
 
         found = naming_camps(found) if name == "fuse" else found
         found = reading_first(found, statistic=name in _STATISTICS)
-    globals()[name] = found
     return found
 
 

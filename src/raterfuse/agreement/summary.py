@@ -111,7 +111,7 @@ def measure_agreement(
         An `Agreement`, whose `overall` maps each statistic's name to an `Estimate`.
 
     Example:
-        >>> clip = Ratings([np.arange(40.0) ** 2, np.arange(40.0)], rate_hz=1.0)
+        >>> clip = Ratings([[t**2 for t in range(40)], list(range(40))], rate_hz=1.0)
         >>> round(measure_agreement(clip).overall["spearman"].value, 6)
         1.0
     """

@@ -16,7 +16,7 @@ from raterfuse.timegrid import resample
 
 
 def dimensions(
-    parts: Sequence[studio.Part], tool: str | None, options: Options, account: Account
+    parts: Sequence[studio.ExportFolder], tool: str | None, options: Options, account: Account
 ) -> list[Dimension]:
     """Each dimension of `tool`, or of the first tool that gave traces; or the one that is chosen."""
     if tool is not None and tool not in (tools := {part.tool for part in parts}):
@@ -69,7 +69,7 @@ def narrowed(corpus: Corpus, options: Options, account: Account) -> dict[str, Ra
     return found
 
 
-def _dimension(part: studio.Part, options: Options, account: Account) -> Dimension:
+def _dimension(part: studio.ExportFolder, options: Options, account: Account) -> Dimension:
     ratings, marks, answers, calibration = map(
         part.table, ("ratings", "changes", "comparisons", "calibration")
     )

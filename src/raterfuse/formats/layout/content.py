@@ -12,7 +12,7 @@ _MOMENTS = 300  # at which two traces are compared
 _PAIRS = 60
 
 
-class Agreement(NamedTuple):
+class Resemblance(NamedTuple):
     r: float  # the mean correlation
     z: float  # in standard errors, allowing for how slowly ratings move
 
@@ -21,7 +21,7 @@ class Agreement(NamedTuple):
         return self.r > 0.2 and self.z > 2.5
 
 
-def agreement(pairs: Iterable[tuple[Array, Array]]) -> Agreement:
+def agreement(pairs: Iterable[tuple[Array, Array]]) -> Resemblance:
     """Of pairs of series on common moments. A flat series says nothing, and nor does an exact copy."""
     found = []
     for a, b in pairs:
@@ -32,10 +32,12 @@ def agreement(pairs: Iterable[tuple[Array, Array]]) -> Agreement:
         memory = max(0.0, a[1:] @ a[:-1] * (b[1:] @ b[:-1]))
         found.append((a @ b, len(a) * (1 - memory) / (1 + memory)))  # Bartlett's count of independent samples
     if not found:
-        return Agreement(0.0, 0.0)
+        return Resemblance(0.0, 0.0)
     r, samples = np.array(found).T
     weights = np.maximum(samples - 2, 0.5)
-    return Agreement(float(r.mean()), float(np.arctanh(r.clip(-0.99, 0.99)) @ weights / weights.sum() ** 0.5))
+    return Resemblance(
+        float(r.mean()), float(np.arctanh(r.clip(-0.99, 0.99)) @ weights / weights.sum() ** 0.5)
+    )
 
 
 def together(traces: Sequence[Trace]) -> Array:
@@ -52,7 +54,7 @@ def together(traces: Sequence[Trace]) -> Array:
 class Comparison(NamedTuple):
     """Of traces that differ in one respect alone."""
 
-    agreement: Agreement
+    agreement: Resemblance
     uneven: float  # the mean share by which one of two ends before the other
 
 
@@ -63,7 +65,7 @@ def compare(traces: Sequence[Trace], ends: Array, same: Codes, other: Codes) -> 
     paired = (same[first] == same[second]) & (other[first] != other[second])
     first, second = first[paired], second[paired]
     if not len(first):
-        return Comparison(Agreement(0.0, 0.0), 0.0)
+        return Comparison(Resemblance(0.0, 0.0), 0.0)
     uneven = np.abs(ends[first] - ends[second]) / np.maximum(ends[first], ends[second]).clip(1e-9)
     some = list(zip(first, second, strict=True))[:: len(first) // _PAIRS + 1]
     pairs = (together([traces[a], traces[b]]) for a, b in some)

@@ -21,7 +21,7 @@ class Field:
     place: Literal["column", "header", "path"]
     texts: list[str]  # one for each trace
     column: str = ""  # its key in `Trace.labels`
-    part: parts.Part | None = None  # None for a column, and for what a setting's pattern gives
+    part: parts.NamePart | None = None  # None for a column, and for what a setting's pattern gives
     role: str = ""  # where a setting, a tool or a header such as "rater" states it
     hint: str = ""  # what its names suggest; see `vocabulary.hint`
     side_by_side: bool = False  # in the header of a table with several columns of ratings

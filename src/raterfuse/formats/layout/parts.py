@@ -13,7 +13,7 @@ _MOST = 6  # parts of one name
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class NamePart:
     level: int  # the folder, file or sheet that it lies in
     before: str  # the separator
     texts: dict[str, str]  # by the whole name; empty where that is too short to have this part
@@ -24,7 +24,7 @@ class Part:
         return len(set(self.texts.values())) > 1
 
 
-def cut(names: Sequence[str], *, path: bool) -> list[Part]:
+def cut(names: Sequence[str], *, path: bool) -> list[NamePart]:
     """
     >>> [list(part.texts.values()) for part in cut(["ana_big_fish", "ana_up", "ben_up"], path=True)]
     [['ana', 'ana', 'ben'], ['big_fish', 'up', 'up']]
@@ -37,11 +37,11 @@ def cut(names: Sequence[str], *, path: bool) -> list[Part]:
         for number, column in enumerate(zip(*words, strict=True)):
             before = seams[number - 1] if number else "/" if level else ""
             own = dict(zip(names, map(patterns.unbound, column), strict=True))
-            parts.append(Part(level, before, own, number == elastic))
+            parts.append(NamePart(level, before, own, number == elastic))
     return parts
 
 
-def pattern(parts: Sequence[Part], roles: Mapping[Part, str], *, path: bool) -> str:
+def pattern(parts: Sequence[NamePart], roles: Mapping[NamePart, str], *, path: bool) -> str:
     """The simplest pattern that cuts every name as `parts` do."""
 
     def written(*, merged: bool, short: bool) -> str:
@@ -65,7 +65,9 @@ def pattern(parts: Sequence[Part], roles: Mapping[Part, str], *, path: bool) -> 
     return next((one for one in simple if all(agrees(one, name) for name in whole[:2000])), exact)
 
 
-def with_constants(parts: Sequence[Part], roles: dict[Part, str], missing: set[str]) -> dict[Part, str]:
+def with_constants(
+    parts: Sequence[NamePart], roles: dict[NamePart, str], missing: set[str]
+) -> dict[NamePart, str]:
     """Give roles to the parts of a path that never vary. They may name a lone clip, or a lone rater."""
     roles, spare = dict(roles), [part for part in parts if not part.varies]
     word = {part: next(iter(part.texts.values())) for part in spare}

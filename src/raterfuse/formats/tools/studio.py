@@ -43,7 +43,7 @@ _AGAIN = "Export the study again."
 
 
 @dataclass(frozen=True, kw_only=True)
-class Part:
+class ExportFolder:
     """One folder of an export."""
 
     folder: Path
@@ -67,7 +67,7 @@ class Part:
 
 
 @contextmanager
-def opened(root: Path) -> Iterator[list[Part]]:
+def opened(root: Path) -> Iterator[list[ExportFolder]]:
     """The parts of the export at `root`, which is its zip, its folder or one part. Anything else has none."""
     if root.suffix.lower() == ".zip" and zipfile.is_zipfile(root):
         with TemporaryDirectory(prefix=f"{root.stem}-") as scratch:
@@ -88,7 +88,7 @@ def files_of(root: Path) -> list[Path]:
     ]
 
 
-def traces(part: Part, table: Table) -> dict[str, Ratings]:
+def traces(part: ExportFolder, table: Table) -> dict[str, Ratings]:
     """``ratings.csv``, which has a row for every sample."""
     rate_hz = part.rate_hz or _rate_of(table)
     times, values = _times(table), table.numbers("value")
@@ -116,7 +116,9 @@ def traces(part: Part, table: Table) -> dict[str, Ratings]:
     return corpus
 
 
-def sums(part: Part, table: Table, rate_hz: float | None, lengths: Mapping[str, float]) -> dict[str, Ratings]:
+def sums(
+    part: ExportFolder, table: Table, rate_hz: float | None, lengths: Mapping[str, float]
+) -> dict[str, Ratings]:
     """``changes.csv`` as running sums, each up to its last row. Format 1 gets `lengths` from traces."""
     rate_hz = rate_hz or part.rate_hz or _RANKS_HZ
     times, changes = _times(table), table.numbers("change")
@@ -133,14 +135,16 @@ def sums(part: Part, table: Table, rate_hz: float | None, lengths: Mapping[str, 
     return corpus
 
 
-def unrated(part: Part, clip: str, raters: tuple[str, ...], end_s: float, rate_hz: float | None) -> Ratings:
+def unrated(
+    part: ExportFolder, clip: str, raters: tuple[str, ...], end_s: float, rate_hz: float | None
+) -> Ratings:
     """The clock and the panel of a clip that has comparisons and no trace."""
     rate_hz = rate_hz or part.rate_hz or _RANKS_HZ
     nothing = np.full((len(set(raters)), _samples(part, clip, end_s, rate_hz)), np.nan)
     return Ratings(nothing, raters=tuple(sorted(set(raters))), rate_hz=rate_hz)
 
 
-def calibration(part: Part, table: Table) -> Ratings:
+def calibration(part: ExportFolder, table: Table) -> Ratings:
     _, truth, *raters = table.names
     rate_hz = part.rate_hz or _rate_of(table)
     return Ratings(
@@ -156,7 +160,7 @@ def _first_table(folder: Path) -> str | None:
     return next((name for name in _HEADERS if (folder / name).is_file()), None)
 
 
-def _parts(root: Path) -> list[Part]:
+def _parts(root: Path) -> list[ExportFolder]:
     """Those of `root` itself, or else of the export in it or in its only folder."""
     if not root.is_dir():
         return []
@@ -172,7 +176,7 @@ def _parts(root: Path) -> list[Part]:
     return list(filter(None, map(_part, inner)))
 
 
-def _part(folder: Path) -> Part | None:
+def _part(folder: Path) -> ExportFolder | None:
     path = folder / DESCRIPTION
     if not path.is_file():
         return _undescribed(folder)
@@ -185,7 +189,7 @@ def _part(folder: Path) -> Part | None:
     try:
         require(about["version"] <= VERSION, f"{path} is from a newer raterfuse. Upgrade to read it.")
         clips, other = about["clips"], about["other_changes"]
-        part = Part(
+        part = ExportFolder(
             folder=folder,
             tool=str(about["tool"]),
             dimension=str(about["dimension"]),
@@ -207,7 +211,7 @@ def _part(folder: Path) -> Part | None:
     return part
 
 
-def _undescribed(folder: Path) -> Part | None:
+def _undescribed(folder: Path) -> ExportFolder | None:
     """A folder of format 1, which is called <tool>-<dimension> with the tool's own dashes doubled."""
     present = [name for name in _HEADERS if (folder / name).is_file()]
     tool, dash, dimension = unquote(folder.resolve().name).replace("--", "\0").partition("-")
@@ -224,7 +228,7 @@ def _undescribed(folder: Path) -> Part | None:
         for path in siblings
         if unquote(path.parent.name).startswith(same_tool) and not path.parent.samefile(folder)
     ]
-    return Part(
+    return ExportFolder(
         folder=folder,
         tool=tool.replace("\0", "-"),
         dimension=dimension.replace("\0", "--"),
@@ -261,7 +265,7 @@ def _unpack(archive: Path, into: Path) -> None:
         raise InputError(f"{archive} is cut off, damaged or locked. Download it again.") from None
 
 
-def _rows(part: Part, table: Table) -> dict[str, dict[str, slice | np.ndarray]]:
+def _rows(part: ExportFolder, table: Table) -> dict[str, dict[str, slice | np.ndarray]]:
     """The rows of each clip and rater, in the order of the file."""
     (clip_of, clips), (rater_of, raters) = (table.labels(table.need(name)) for name in ("clip", "rater"))
     found: dict[str, dict[str, slice | np.ndarray]] = {}
@@ -281,5 +285,5 @@ def _rate_of(table: Table) -> float:
     return _RANKS_HZ if (table.numbers("time") % 1).any() else 1.0
 
 
-def _samples(part: Part, clip: str, end_s: float, rate_hz: float) -> int:
+def _samples(part: ExportFolder, clip: str, end_s: float, rate_hz: float) -> int:
     return max(1, math.ceil(round(part.durations.get(clip, end_s) * rate_hz, 6)))
