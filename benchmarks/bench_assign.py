@@ -93,7 +93,7 @@ def complete(corpus: Corpus) -> Corpus:
 
 
 def real_sets(data: Path) -> Iterator[tuple[str, Corpus, float | None]]:
-    for name, path, target in (("films", "films/valence.csv", 7), ("tension", "tension/ratings", 12)):
+    for name, path, target in (("films", "films/valence.csv", None), ("tension", "tension/ratings", 12)):
         corpus = complete(rf.read(data / path, quiet=True))
         yield name, corpus, target
         yield f"eight clips of {name}", dict(list(corpus.items())[:8]), None

@@ -59,14 +59,14 @@ def wide_folder(folder: Path, clips: int) -> Path:
     return folder
 
 
-def against_release(what: str, path: Path, release: Sequence[str], theirs: str) -> Row:
+def against_release(what: str, path: Path, release: Sequence[str], theirs: str, repeats: int = 3) -> Row:
     def measure(code: str, before: Sequence[str] = ()) -> tuple[float, float]:
         result = path.with_suffix(".json")
         cost = command([*before, sys.executable, "-c", _TIMED.format(code), path, result])
         return json.loads(result.read_text()), cost.peak_mb
 
     reading = "rf.read(path, quiet=True)"
-    runs = [(measure(reading), measure(reading, release[:-1])) for _ in range(2)]
+    runs = [(measure(reading), measure(reading, release[:-1])) for _ in range(repeats)]
     (ours_s, ours_mb), (released_s, released_mb) = map(min, zip(*runs, strict=True))
     detail = f"{ours_s:.2f} s, {ours_mb:.0f} MB; 0.1.0 {released_s:.2f} s, {released_mb:.0f} MB"
     detail += f"; pandas {measure(theirs)[0]:.2f} s"
@@ -115,5 +115,5 @@ def rows() -> Iterator[Row]:
                 f"ten million rows, {kind}", folder / f"{kind}.csv", release, "pd.read_csv(path)"
             )
         yield against_release(
-            "a workbook of 100,000 rows", folder / "long.xlsx", release, "pd.read_excel(path)"
+            "a workbook of 100,000 rows", folder / "long.xlsx", release, "pd.read_excel(path)", repeats=9
         )

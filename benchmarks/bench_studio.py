@@ -30,6 +30,7 @@ GAP_S = int(re.findall(r"GAP_MS = (\d+)", _OUTBOX)[0]) / 1000  # between a page'
 
 Span = tuple[float, float]  # from when until when
 _FIRST_VIEW, _EXPORT = "The researcher's first view", "Downloading the export"
+_LIMITS_S = {_FIRST_VIEW: 3, _EXPORT: 20}
 
 
 def rows() -> Iterator[Row]:
@@ -78,12 +79,12 @@ def measure(folder: Path) -> Iterator[Row]:
     yield Row("Its peak memory", cost.peak_mb, "MB", at_most=600)
 
     with Server(folder, "study.yaml") as server, client() as http:
-        for what, paths, limit_s in ((_FIRST_VIEW, _page("valence"), 3), (_EXPORT, ["export"], 20)):
+        for what, paths in ((_FIRST_VIEW, _page("valence")), (_EXPORT, ["export"])):
             start = time.perf_counter()
             size = sum(
                 len(http.get(f"{server.researcher}api/{path}").raise_for_status().content) for path in paths
             )
-            yield Row(what, time.perf_counter() - start, "s", f"{size / 1e6:.1f} MB", at_most=limit_s)
+            yield Row(what, time.perf_counter() - start, "s", f"{size / 1e6:.1f} MB", at_most=_LIMITS_S[what])
         links = [rater["link"] for rater in http.get(f"{server.researcher}api/progress").json()["raters"]]
         saves, spans = asyncio.run(_all_work(links[PAST_RATERS:], server.researcher))
     # The server has been killed, so only what had reached the store is counted.
@@ -94,7 +95,13 @@ def measure(folder: Path) -> Iterator[Row]:
     yield Row(f"{what}: lost or doubled", abs(before + made - stored), "events", f"of {made}", at_most=0)
     yield _saving("all the time", saves, (0, math.inf))
     for what, (start, end) in spans.items():
-        yield Row(f"{what}, while they work", end - start, "s", "their scripts share the cores")
+        yield Row(
+            f"{what}, while they work",
+            end - start,
+            "s",
+            "their scripts share the cores",
+            at_most=_LIMITS_S[what],
+        )
         yield _saving("meanwhile", saves, (start, end))
 
 

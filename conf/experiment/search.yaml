@@ -1,5 +1,5 @@
 # @package _global_
-# An Optuna search over the EM's two windows. It needs `pip install 'raterfuse[search]'`.
+# An Optuna search over the EM's two windows. It needs `pip install '.[search]'`.
 # The objective is the score on held-out raters, or with evaluation=ridge or lstm that on validation clips.
 defaults:
   - override /evaluation: held_out

@@ -1,4 +1,4 @@
-# Any speech encoder that `transformers` loads. Needs: pip install 'raterfuse[encoders]'
+# Any speech encoder that `transformers` loads. Needs: pip install '.[encoders]'
 _target_: raterfuse.acoustics.features.Encoder
 name: ???  # on the Hugging Face hub, or a folder
 revision: main  # a commit's hash pins the weights

@@ -1,4 +1,4 @@
-# The states of wav2vec 2.0. Needs: pip install 'raterfuse[encoders]'
+# The states of wav2vec 2.0. Needs: pip install '.[encoders]'
 _target_: raterfuse.acoustics.features.Wav2Vec2
 name: facebook/wav2vec2-base-960h  # or a folder
 layer: 6  # of 12; the last ones were tuned to spell words

@@ -1,4 +1,4 @@
-# The states of Whisper's encoder. Needs: pip install 'raterfuse[encoders]'
+# The states of Whisper's encoder. Needs: pip install '.[encoders]'
 _target_: raterfuse.acoustics.features.Whisper
 name: openai/whisper-base  # or another size, such as openai/whisper-tiny, or a folder
 layer: -1  # the last

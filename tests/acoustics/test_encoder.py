@@ -81,7 +81,7 @@ def test_a_folder_without_an_encoder_and_a_layer_that_is_not_there_are_named(fol
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(features, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"raterfuse\[encoders\]"):
+    with pytest.raises(InputError, match=r"pip install .*\[encoders\]"):
         Whisper()
 
 

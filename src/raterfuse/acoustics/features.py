@@ -129,7 +129,7 @@ class Encoder(FromAudio):
         require(self.hop_s <= CHUNK_S, f"features.hop_s is {self.hop_s:g}; give at most {CHUNK_S} seconds.")
         require(
             find_spec("transformers"),
-            "Pretrained encoders need an optional package. Run: pip install 'raterfuse[encoders]'",
+            "Pretrained encoders need an extra. In raterfuse's clone, run: pip install '.[encoders]'",
         )
 
     def recipe(self, dataset: Dataset) -> dict[str, Any]:

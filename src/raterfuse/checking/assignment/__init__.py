@@ -10,7 +10,7 @@ import numpy as np
 
 from raterfuse.checking.assignment.dissent import Dissent, find_dissent
 from raterfuse.checking.assignment.effects import Effects, fit_effects
-from raterfuse.checking.assignment.plan import FIRST_RATINGS, Offer, Pair, reliability
+from raterfuse.checking.assignment.plan import FIRST_RATINGS, Choices, Pair, reliability
 from raterfuse.checking.camps import Camps, find_camps
 from raterfuse.checking.likeness import Index, Likeness
 from raterfuse.errors import require
@@ -110,7 +110,7 @@ class Forecast:
         require(isinstance(count, int | np.integer) and count >= 0, f"count is {count!r}; give 0 or more.")
         require(target is None or 0 < target < 1, f"target is {target}; give a reliability between 0 and 1.")
         everyone = [*raters, *(rater for _, rater in pending)]
-        plan = Offer(clips, everyone, self.likeness, self.camp, self.effects, self.dissent)
+        plan = Choices(clips, everyone, self.likeness, self.camp, self.effects, self.dissent)
         plan.note_rated(self.corpus)
         plan.note_pending(pending)
         on_call = np.arange(len(plan.raters)) < len(set(raters))

@@ -17,7 +17,7 @@ FIRST_RATINGS = 3  # of every clip: with fewer, nobody can tell which rater is b
 OPTIMISM = 1.0  # standard errors that are added to a rater's effect, so that unknown raters get tried
 
 
-class Offer:
+class Choices:
     """The clips and raters that are on offer, with what is known of them."""
 
     def __init__(
