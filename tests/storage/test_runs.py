@@ -15,7 +15,7 @@ RELEASED = Path(__file__).with_name("released_runs")
 @pytest.fixture
 def released_project(tmp_path, monkeypatch):
     with tarfile.open(RELEASED / "project.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+        archive.extractall(tmp_path)  # our own archive; Python 3.11.2 has no `filter`
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
