@@ -1,6 +1,7 @@
-"""Wording that messages share, and the progress bar over files."""
+"""Wording that messages share, and their progress bars."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -28,3 +29,14 @@ def with_progress(files: Sequence[T], doing: str) -> Iterable[T]:
     from tqdm import tqdm
 
     return tqdm(files, desc=doing, unit="file", delay=1, leave=False, disable=None)
+
+
+@contextmanager
+def progress_in_shares(doing: str) -> Iterator[Callable[[float], object]]:
+    """Yield a function that advances a bar by a share of the work. The shares add up to 1."""
+    from tqdm import tqdm
+
+    look = "{l_bar}{bar}| {elapsed}<{remaining}"
+    total = 1 + 1e-9  # their sum may round to a little over 1
+    with tqdm(total=total, desc=doing, bar_format=look, delay=1, leave=False, disable=None) as bar:
+        yield bar.update

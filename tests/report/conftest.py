@@ -11,7 +11,6 @@ from raterfuse import fusion
 from raterfuse.evaluation.moments import SUMS, ccc_of_sums, sums_of
 from raterfuse.formats.writers import write_table
 from raterfuse.report.runs import LoggedRun
-from tests.support.studio_browser import CHROMIUM, chromium
 
 MODEL = {
     "layers": 4,
@@ -101,11 +100,3 @@ def make_run(tmp_path):
         return LoggedRun(name=label, experiment="test", config=config, metrics=scores, folder=folder)
 
     return make
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not CHROMIUM:
-        pytest.skip("there is no chromium on PATH")
-    with chromium() as running:
-        yield running

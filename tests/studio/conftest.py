@@ -4,19 +4,10 @@ import pytest
 
 from tests.support.firefox import FIREFOX, firefox
 from tests.support.sitting import sitting
-from tests.support.studio_browser import CHROMIUM, PATIENCE_MS, chromium
+from tests.support.studio_browser import PATIENCE_MS
 
 LAPTOP = {"viewport": {"width": 1000, "height": 640}}
 PHONE = {"viewport": {"width": 390, "height": 664}, "has_touch": True, "is_mobile": True}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    """For one module only: while Playwright runs, nothing else in this thread can start an event loop."""
-    if not CHROMIUM:
-        pytest.skip("there is no chromium on PATH")
-    with chromium() as running:
-        yield running
 
 
 @pytest.fixture(scope="module")

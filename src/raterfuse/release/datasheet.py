@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 from jinja2 import Environment, StrictUndefined
-from tqdm import tqdm
 
 from raterfuse.agreement.summary import STATISTICS, measure_agreement
-from raterfuse.messages import plural
+from raterfuse.messages import plural, progress_in_shares
 from raterfuse.ratings import Corpus, Golds, panel
 from raterfuse.release.contents import FusedDimension, Release
 
@@ -96,9 +95,8 @@ def _scale(corpus: Corpus) -> str:
 
 
 def _agreement(corpus: Corpus) -> dict[str, Any]:
-    look = "{l_bar}{bar}| {elapsed}<{remaining}"
-    with tqdm(total=1 + 1e-9, desc="Agreement", bar_format=look, delay=1, leave=False, disable=None) as bar:
-        overall = measure_agreement(corpus, progress=bar.update).overall
+    with progress_in_shares("Agreement") as advance:
+        overall = measure_agreement(corpus, progress=advance).overall
     return {STATISTICS[name]: overall[name] for name in _REPORTED if np.isfinite(overall[name].value)}
 
 

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, cast
 from raterfuse.app.commands import reading
 from raterfuse.app.commands.publishing import publishing
 from raterfuse.errors import InputError
+from raterfuse.messages import progress_in_shares
 from raterfuse.settings import configure
 
 if TYPE_CHECKING:
@@ -62,8 +63,6 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _run(check: Check, dimension: reading.RatedDimension) -> Checkup:
-    from tqdm import tqdm
-
     from raterfuse.evaluation.fitting import declared_test_clips, fit_without
     from raterfuse.fusion.consensus import Consensus, ConsensusFit
 
@@ -72,9 +71,8 @@ def _run(check: Check, dimension: reading.RatedDimension) -> Checkup:
         raise InputError("The cards come from consensus, so fusion.anchor is the only fusion setting here.")
     test = declared_test_clips(dimension.dataset)
     fit = cast(ConsensusFit, fit_without(method, dimension.corpus, test)) if test else None
-    look = "{l_bar}{bar}| {elapsed}<{remaining}"
-    with tqdm(total=1 + 1e-9, desc="Agreement", bar_format=look, delay=1, leave=False, disable=None) as bar:
-        return check.run(dimension.corpus, method, fit, bar.update)
+    with progress_in_shares("Agreement") as advance:
+        return check.run(dimension.corpus, method, fit, advance)
 
 
 def _summary(checkup: Checkup) -> Iterator[str]:

@@ -64,10 +64,10 @@ def main(args: argparse.Namespace) -> int:
     fused = []
     with publishing(request) as draft, shown_by(partial(tqdm, delay=1, leave=False, disable=None)):
         for dimension, fit in zip(request.dimensions, saved, strict=True):
-            fused.append(
-                result := _fuse(request, dimension, fit, parts or dimension.dataset.split, segmenting)
-            )
-            notes = _notes(result, parts or dimension.dataset.split, fitted=not fit)
+            split = parts or dimension.dataset.split
+            result = _fuse(request, dimension, fit, split, segmenting)
+            fused.append(result)
+            notes = _notes(result, split, fitted=not fit)
             _print(notes, dimension, request)
             _write(result, notes, dimension, request, draft, args)
             draft.record(dimension, notes=notes, shifts=result.golds.shifts, camps=result.camps.members)
