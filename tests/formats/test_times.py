@@ -143,3 +143,20 @@ def test_a_parquet_files_index_of_durations_is_its_time(tmp_path):
 def test_each_rater_may_have_a_column_of_times(header, tmp_path):
     clip = one(tmp_path, f"{header} / 0,1,0,5 / 1,2,2,6 / 2,3,4,7 / 3,4,, / 4,4,, / 5,1,,", rate_hz=1)
     assert (clip.raters, clip.values.tolist()) == (("a", "b"), [[1, 2, 3, 4, 4, 1], [5, 5, 6, 6, 7, 7]])
+
+
+@pytest.mark.parametrize(
+    ("spelt", "unit", "step_s"),
+    [
+        (lambda t: t // 60 * 100 + t % 60, "mm:ss", 1),
+        (lambda t: t // 60 * 100 + t % 60, "mm:ss", 5),
+        (lambda t: round(t / 60, 6), "min", 1),
+    ],
+)
+def test_minutes_that_pass_for_seconds_are_asked_about_and_the_advice_works(tmp_path, spelt, unit, step_s):
+    rows = "".join(f"{spelt(t)},{1 + t // 50},{1 + t // 60}\n" for t in range(0, 200, step_s))
+    path = put(tmp_path / "talk.csv", f"time,ana,ben\n{rows}")
+    with pytest.raises(rf.InputError, match=f"time_unit={unit}"):
+        rf.read(path)
+    clip = rf.read(path, time_unit=unit)["talk"]
+    assert clip.duration_s == pytest.approx(200) and clip.rated.all()

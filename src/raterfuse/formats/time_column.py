@@ -22,6 +22,7 @@ from raterfuse.ratings import Array
 MAX_HOURS = 24
 
 _UNIT_NAMES = {1.0: "s", 1e-3: "ms", 60.0: "min"}
+_BRIEF_S = 15  # a shorter trace at 60 Hz may be one at 1 Hz, timed in minutes
 _UNIX_TIME = 1e8  # no clip is this long, in any unit
 
 
@@ -135,14 +136,18 @@ def in_seconds(
     probes = [np.unique(raw[rows]) for rows in traces[:: len(traces) // 20 + 1]]
     steps = np.concatenate([np.diff(probe) for probe in probes])
     step = float(np.median(steps)) if len(steps) else 0.0
-    minutes = options.time_unit == "auto" and not stated and _like_minutes(max(probes, key=len))
+    longest = max(probes, key=len)
+    joined = not stated and _like_joined_minutes(longest)
+    minutes = options.time_unit == "auto" and not stated and (joined or _like_minutes(longest))
     if stated:
         raw, unit = _past_midnight(raw), _clock_unit(table, name, raw, step, options)
-    elif options.time_unit == "mm:ss" or (minutes and _shape(name) == "mm:ss"):  # typed as 1.30
+    elif options.time_unit == "mm:ss" or (minutes and _shape(name) == "mm:ss"):  # typed as 1.30 or 130
+        raw = raw / 100 if joined else raw
         raw, unit = np.trunc(raw) * 60 + (raw % 1 * 100).round(6), 1.0
     elif minutes:
+        sign = "ends in 60 to 99, as if 130" if joined else "has a fraction over .59, as if 1.30"
         raise InputError(
-            f"{table.source}: no time in {name!r} has a fraction over .59, as if 1.30 meant 1:30. "
+            f"{table.source}: no time in {name!r} {sign} meant 1:30. "
             f"If so give `{options.UNIT}=mm:ss`, and if not `{options.UNIT}=s` or `{options.UNIT}=min`."
         )
     elif options.time_unit == "auto" and 1e12 < probes[0][0] < 4e12:  # Unix time, as browsers count it
@@ -196,6 +201,11 @@ def _unit(table: Table, name: str, step: float, span: float, options: Options, a
         return TIME_UNITS[options.time_unit]
     if unit := time_headers.time_unit(name) or time_headers.time_unit(table.units.get(name, "")):
         return unit
+    if abs(step * 60 - 1) < 0.03 and 2 < span < _BRIEF_S:
+        raise InputError(
+            f"{table.source}: column {name!r} advances by 1/60 and spans only {span:.3g}, so it could be "
+            f"minutes. Give `{options.UNIT}=min` or `{options.UNIT}=s`."
+        )
     # Nobody rates 200 times a second or once in 100 s, and no clip lasts under a second or for hours on end.
     muse = step >= 10 and (options.format == "muse" or (name == "timestamp" and "1" in table.names))
     if not muse and (step <= 5 or (step < 100 and span < 1000)):
@@ -266,6 +276,13 @@ def _like_minutes(times: Array) -> bool:
     if times[-1] < 1.2 or kinds[-1] >= 60 or (kinds % 1).any():
         return False
     return len(kinds) >= 15 or (len(kinds) >= 3 and np.ptp(np.diff(np.trunc(times) * 60 + hundredths)) < 1e-6)
+
+
+def _like_joined_minutes(times: Array) -> bool:
+    """Whether uneven whole numbers become even once 130 is read as 1:30."""
+    if len(times) < 5 or (times % 1).any() or (times % 100 >= 60).any():
+        return False
+    return bool(np.ptp(np.diff(times)) and not np.ptp(np.diff(times // 100 * 60 + times % 100)))
 
 
 def _wanders(table: Table, name: str) -> bool:
